@@ -1,0 +1,1 @@
+"""Rewrite rules for MLIR, StableHLO and JSON graphs. The public API is `rewrite_engine.api`."""

@@ -1,0 +1,1 @@
+"""Graphs, types, attributes, op declarations and diagnostics. Knows no file format."""

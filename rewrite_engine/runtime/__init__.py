@@ -1,0 +1,1 @@
+"""Built-in functions and the staged builder: all that generated code imports."""
