@@ -1,4 +1,4 @@
-"""The checked program: plain data with every name resolved, every `def` expanded and every `for` stamped out."""
+"""The checked program: plain data, with names resolved, each `def` expanded and each `for` stamped out."""
 
 from __future__ import annotations
 

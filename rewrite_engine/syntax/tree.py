@@ -1,4 +1,4 @@
-"""The syntax tree. Patterns, results, guards and types all parse as expressions; the checker tells them apart."""
+"""The syntax tree. Patterns, results and types all parse as expressions; the checker tells them apart."""
 
 from __future__ import annotations
 

@@ -1,0 +1,256 @@
+"""The staged builder: it makes a replacement's ops and settles their types, without touching the graph.
+
+Types flow up from operands where a declaration says how, and down from the user where it does not. Both
+answers depend only on forms and types, so they are remembered. Every refusal is a `NoValue`.
+"""
+
+from collections.abc import Hashable
+from typing import Any
+
+from rewrite_engine.ir.attributes import SEGMENT_SIZES, Attribute, PlainAttribute, is_default
+from rewrite_engine.ir.data import constant_payload, data_key
+from rewrite_engine.ir.declarations import Signature, dialect_of, split_evenly
+from rewrite_engine.ir.diagnostics import NoValue
+from rewrite_engine.ir.graph import Form, Op, Result, Types, Value
+from rewrite_engine.ir.types import Type
+from rewrite_engine.runtime.binding import Binder, declared_data, segments_of
+from rewrite_engine.runtime.inference import Inference, StepCounter
+from rewrite_engine.runtime.operators import MAX_STEPS, attribute_data, check_length
+from rewrite_engine.runtime.staged import Deferred, FreeInput, Literal, Request
+
+
+class Refused(NoValue):
+    """A replacement has another type than what it replaces, or breaks a declaration."""
+
+
+class Builder(StepCounter):
+    def __init__(self, binder: Binder) -> None:
+        super().__init__()
+        self.binder = binder
+        self.declarations = binder.declarations
+        self.home = ""  # the dialect of the rule's root
+        self._forms: dict[Hashable, Form | None] = {}
+        self._needs: dict[Hashable, Types] = {}
+        self._constants: dict[Hashable, Form] = {}
+        self._picked: dict[Hashable, Op] = {}
+
+    def begin(self) -> None:
+        """Start an attempt at a rule that has loops or picks results."""
+        self.step_limit = self.steps + MAX_STEPS
+        self._picked = {}
+
+    def build(self, request: Request, operands: tuple[Any, ...], stated: Types | None = None) -> Any:
+        """The op, or a Deferred if `stated` is None and the operands do not tell its types."""
+        described: Hashable = (
+            request if request.attributes is None and not request.regions else _describe(request)
+        )
+        for operand in operands:
+            if not isinstance(operand, Value):
+                filled = self._fill(request, described, operands, stated)
+                if filled is None:
+                    return Deferred(request, operands)
+                operands = filled
+                break
+        types = tuple([operand.type for operand in operands])
+        key = (described, types, stated)
+        if key not in self._forms:
+            self._forms[key] = self._new_form(request, types, stated)
+        form = self._forms[key]
+        if form is None:
+            return Deferred(request, operands)
+        op = Op(form, operands)
+        op.regions = request.regions
+        return op
+
+    def _fill(
+        self, request: Request, described: Hashable, operands: tuple[Any, ...], stated: Types | None
+    ) -> tuple[Value, ...] | None:
+        """The operands as values; None if some of their types must wait for the op's user."""
+        while True:
+            types = tuple([getattr(operand, "type", None) for operand in operands])
+            key = (described, types, stated)
+            needed = self._needs.get(key)
+            if needed is None:
+                needed = self._needs[key] = self._needed_types(request, types, stated)
+            known = [need or type_ for need, type_ in zip(needed, types, strict=True)]
+            waiting = [
+                k for k, type_ in enumerate(known) if type_ is None and not isinstance(operands[k], Value)
+            ]
+            if not waiting or self.declarations.get(request.name) is None:
+                break
+            # One operand's type may tell another's, so settle what can be settled and ask again.
+            ready = [k for k, type_ in enumerate(known) if type_ is not None and types[k] is None]
+            ready = [k for k in ready if not isinstance(operands[k], Value)]
+            if not ready and stated is None:
+                return None
+            ready = ready or [k for k in waiting if isinstance(operands[k], Deferred)][:1]
+            if not ready:
+                break
+            operands = tuple(
+                [
+                    self.value(item, known[k], request.name) if k in ready else item
+                    for k, item in enumerate(operands)
+                ]
+            )
+        return tuple(
+            [
+                item if isinstance(item, Value) else self.value(item, type_, request.name)
+                for item, type_ in zip(operands, known, strict=True)
+            ]
+        )
+
+    def value(self, item: Any, needed: Type | None, user: str | None = None) -> Value:
+        """`item` as a graph value, where the op named `user` needs that type."""
+        if isinstance(item, int | float):
+            return self._constant(item, needed, user)
+        if isinstance(item, Literal):
+            return self._constant(item.data, item.type or needed, user)
+        if isinstance(item, Deferred):
+            if item.built is None or needed not in (None, item.built.type):
+                item.built = self.build(item.request, item.operands, (needed,))
+            item = item.built
+        elif isinstance(item, FreeInput):
+            item.value.type = item.value.type or needed
+            return item.value
+        if not isinstance(item, Value):
+            raise NoValue(f"{item!r:.60} is not a graph value")
+        return item
+
+    def _constant(self, data: Any, type_: Type | None, user: str | None) -> Op:
+        key = (data if type(data) is int else data_key(data), type_, user, self.home)
+        form = self._constants.get(key)
+        if form is None:
+            form = self._constants[key] = self._constant_form(attribute_data(data), type_, user)
+        return Op(form, ())
+
+    def _constant_form(self, data: Any, type_: Type | None, user: str | None) -> Form:
+        attributes = {"value": PlainAttribute(constant_payload(data, type_))}
+        # Ops of no dialect have no constant op of their own; the prelude's is everybody's last resort.
+        for dialect in (*filter(None, (dialect_of(user or ""), self.home)), ""):
+            name = self.declarations.constant_op(dialect)
+            if name is not None:
+                form = Form(name, attributes, (), (type_,))
+                self.binder.bind(form)
+                if form.problem is None:
+                    return form
+        raise Refused(f"no op makes a constant of type {type_}")
+
+    def annotate(self, item: Any, type_: Any) -> Any:
+        """`item: type_`"""
+        if type_ is None:
+            return item
+        if not isinstance(type_, Type):
+            raise NoValue(f"{type_!r:.60} is not a type")
+        if isinstance(item, int | float):
+            return Literal(item, type_)
+        if isinstance(item, Literal) and item.type in (None, type_):
+            return Literal(item.data, type_)
+        return self.at_type(item, type_)
+
+    def at_type(self, item: Any, type_: Type | None) -> Value:
+        """`item` as a value of exactly that type, unless either is missing."""
+        value = self.value(item, type_)
+        if isinstance(value, Op) and value.results is not None:
+            raise Refused(f"{value.form.name} has {len(value.results)} results where one is needed")
+        if value.type is type_ or type_ is None:
+            return value
+        if isinstance(value, Op) and value.block is None and not value.form.is_constant:
+            return self.restate(value, (type_,))
+        if isinstance(value, Result) and value.op.block is None and value.type is None:
+            # In place, so that the op's other results, picked elsewhere, stay those of one op.
+            types = [type_ if result is value else result.type for result in value.op.values]
+            value.op.form, value.type = self.restate(value.op, tuple(types)).form, type_
+        elif value.type is not None:
+            raise Refused(f"the type would change from {type_} to {value.type}")
+        return value
+
+    def restate(self, op: Op, types: Types) -> Op:
+        """A made op again, with these result types."""
+        request = Request(op.form.name, dict(op.form.attributes), op.form.segments or None, op.regions)
+        restated: Op = self.build(request, op.operands, types)
+        return restated
+
+    def pick(self, item: Any, position: Any) -> Any:
+        """`item[position]`, for an op or a list."""
+        if isinstance(item, Deferred):
+            if item.built is None:
+                item.built = self.build(
+                    item.request, item.operands, self._unknown_results(item.request, position)
+                )
+            item = item.built
+        if not isinstance(item, Op):
+            return item[position]
+        if item.block is None and item.form.signature is None:
+            item = self._picked.setdefault((item.form.meaning, item.operands, item.regions), item)
+        return item.values[position]
+
+    def _unknown_results(self, request: Request, position: int) -> Types:
+        signature = self.declarations.get(request.name)
+        count = request.result_count or position + 1
+        if signature is not None and all(slot.count_ == "one" for slot in signature.results):
+            count = len(signature.results)
+        check_length(count)
+        return (None,) * count
+
+    def _needed_types(self, request: Request, types: Types, stated: Types | None) -> Types:
+        signature = self.declarations.get(request.name)
+        if signature is None:
+            return (None,) * len(types)
+        return self._inference(signature, self._attributes(request, len(types)), types, stated).needed_types()
+
+    def _new_form(self, request: Request, types: Types, stated: Types | None) -> Form | None:
+        attributes = self._attributes(request, len(types))
+        signature = self.declarations.get(request.name)
+        results = stated
+        if signature is not None and (stated is None or None in stated):
+            inferred = self._inference(signature, attributes, types, stated).results()
+            found = None if inferred is None else tuple([result and result.type for result in inferred])
+            if stated is None:
+                results = None if found is None or None in found else found
+            elif found is not None and len(found) == len(stated):
+                results = tuple([ours or theirs for ours, theirs in zip(stated, found, strict=True)])
+        if results is None:
+            return None
+        form = Form(request.name, attributes, types, results, len(request.regions))
+        self.binder.bind(form)
+        if form.problem is not None:
+            raise Refused(f"the new {request.name} would break its declaration: {form.problem}")
+        return form
+
+    def _inference(
+        self, signature: Signature, attributes: dict[str, Attribute], types: Types, stated: Types | None
+    ) -> Inference:
+        functions = self.declarations.functions(signature.name)
+        segments = segments_of(signature, attributes, len(types))
+        return Inference(signature, functions, types, segments, declared_data(signature, attributes), stated)
+
+    def _attributes(self, request: Request, operand_count: int) -> dict[str, Attribute]:
+        signature = self.declarations.get(request.name)
+        attributes: dict[str, Attribute] = {}
+        for name, given in (request.attributes or {}).items():
+            spec = signature.attributes.get(name) if signature else None
+            if not isinstance(name, str) or not name:
+                raise NoValue("an attribute's name is a string")
+            if spec is None:
+                attributes[name] = (
+                    given if isinstance(given, Attribute) else PlainAttribute(attribute_data(given))
+                )
+                continue
+            data = given.decode(spec.kind) if isinstance(given, Attribute) else attribute_data(given)
+            data = spec.kind.normalise(data)
+            if not is_default(spec, data):
+                attributes[name] = PlainAttribute(data)
+        if signature and request.groups not in (None, split_evenly(signature.operands, operand_count)):
+            attributes[SEGMENT_SIZES] = PlainAttribute(request.groups)
+        return attributes
+
+
+def _describe(request: Request) -> Hashable:
+    attributes = request.attributes or {}
+    return (
+        request.name,
+        tuple(attributes),
+        data_key(tuple(attributes.values())),
+        request.groups,
+        len(request.regions),
+    )

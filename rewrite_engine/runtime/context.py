@@ -1,0 +1,169 @@
+"""What generated code calls `run`: the builder, the functions that need the graph, and a rule's last checks."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
+
+from rewrite_engine.ir.data import Data
+from rewrite_engine.ir.diagnostics import NoValue
+from rewrite_engine.ir.graph import Form, Op, Types, Value, producer
+from rewrite_engine.ir.types import INDEX, Type, tensor_type
+from rewrite_engine.runtime.binding import Binder
+from rewrite_engine.runtime.builder import Builder, Refused
+from rewrite_engine.runtime.functions import is_constant, op_of, uses
+from rewrite_engine.runtime.staged import Deferred, Literal, made_ops, rebuilds
+from rewrite_engine.runtime.symbolic import LEAVES, OpenType, Size
+
+# The values that replace a root's results: None for an unused one. A root with no results is replaced by
+# nothing, or by one op with none.
+Replacement = tuple[Value | None, ...]
+
+# The declarations of this dialect say, by `means`, which ops compute a size.
+_SIZES = "_sizes"
+
+
+class Unchanged(NoValue):
+    """The replacement is exactly the op that is there."""
+
+
+class Context(Builder):
+    """By itself it knows no graph. The scheduler's subclass answers `each_user` and `check_memory`."""
+
+    def __init__(
+        self, binder: Binder, fold: Callable[[Op, Binder], tuple[Data, ...] | None] | None = None
+    ) -> None:
+        super().__init__(binder)
+        self._fold = fold
+        self._folded: dict[Hashable, tuple[Data, ...] | None] = {}
+        self._shapes: dict[Form, list[OpenType | None] | None] = {}
+        # Ops at which a rule failed on something that a rewrite elsewhere could change.
+        self.waiting: list[Op] = []
+
+    def each_user(self, value: Any) -> Iterator[Op]:
+        raise NoValue("`users` is known only while rules are applied")
+
+    def check_memory(self, root: Op, replacement: Replacement, inner: Sequence[Op]) -> None:
+        """Raises NoValue if moving the accesses of the matched ops `inner` to the root is not safe."""
+
+    def users(self, value: Any) -> tuple[Op, ...]:
+        return tuple(self.each_user(value))
+
+    def fold(self, value: Any) -> Any:
+        op = op_of(value)
+        if self._fold is None or op.form.signature is None or not all(map(is_constant, op.operands)):
+            raise NoValue(f"{op.form.name} has no semantics, or an operand that is not a constant")
+        key = (op.form, op if op.regions else None, *[operand.form for operand in op.operands])
+        if key not in self._folded:
+            self._folded[key] = self._fold(op, self.binder)
+        folded = self._folded[key]
+        if folded is None:
+            raise NoValue("it does not fold: the result is poison, undefined or too large")
+        if op.results is None:
+            return Literal(folded[0], op.type)
+        literals = tuple(map(Literal, folded, op.form.result_types))
+        return literals if value is op else literals[value.index]
+
+    def _inferred(self, op: Op) -> list[OpenType]:
+        form = op.form
+        if form not in self._shapes:
+            self._shapes[form] = None if form.signature is None else self.binder.inference(form).results()
+        inferred = self._shapes[form]
+        known = [result for result in inferred or () if result is not None and result.type is not None]
+        if inferred is None or len(known) != len(inferred):
+            raise NoValue(f"no shape function gives the result types of {form.name}")
+        return known
+
+    def inferred_types(self, value: Any) -> tuple[Type | None, ...]:
+        return tuple([result.type for result in self._inferred(op_of(value))])
+
+    def _sizes(self, value: Any) -> tuple[Any, ...]:
+        op = op_of(value)
+        inferred = self._inferred(op)[op.values.index(value)]
+        if inferred.shape is None or inferred.type is None or not inferred.type.is_shaped:
+            raise NoValue("the value has no rank")
+        return inferred.refined(OpenType.of(value.type)).shape or ()
+
+    def reify_dim(self, value: Any, axis: int) -> Any:
+        if axis < 0:
+            raise NoValue("an axis is not negative")
+        return self._reify(self._sizes(value)[axis], op_of(value))
+
+    def reify_shape(self, value: Any) -> Any:
+        op = op_of(value)
+        sizes = tuple([self._reify(size, op) for size in self._sizes(value)])
+        return self._inline("shape", sizes, tensor_type((len(sizes),), INDEX))
+
+    def _reify(self, size: Any, op: Op) -> Any:
+        if isinstance(size, int):
+            return size if isinstance(size, bool) else Literal(size, INDEX)
+        if not isinstance(size, Size) or size.how == "unknown":
+            raise NoValue(f"the operands of {op.form.name} do not tell that size")
+        if size.how in LEAVES:
+            return self._inline(size.how, op.operands[size.parts[0]], *size.parts[1:])
+        return self._inline(size.how, *[self._reify(part, op) for part in size.parts])
+
+    def _inline(self, how: str, *arguments: Any) -> Any:
+        means = self.declarations.functions(f"{_SIZES}.{how}").means
+        assert means is not None
+        return means(self, *arguments)
+
+    def results_of(self, item: Any, types: Types) -> Replacement:
+        """The values that `item` gives for results of these types."""
+        if isinstance(item, tuple):
+            if len(item) != len(types):
+                raise Refused(f"{len(item)} values cannot replace {len(types)} results")
+            return tuple(
+                [None if part is None else self.at_type(part, types[k]) for k, part in enumerate(item)]
+            )
+        if len(types) == 1:
+            return (self.at_type(item, types[0]),)
+        if isinstance(item, Deferred):
+            item = self.build(item.request, item.operands, types)
+        if not isinstance(item, Op) or item.results is None or len(item.results) != len(types):
+            raise Refused(f"the replacement does not have {len(types)} results")
+        if item.block is None and item.form.result_types != types:
+            item = self.restate(item, types)
+        return tuple(map(self.at_type, item.values, types)) or (item,)
+
+    def replacement(self, root: Op, item: Any, may_rebuild: bool) -> Replacement:
+        """`item` as what replaces `root`."""
+        values = self.results_of(item, root.form.result_types)
+        top = producer(values[0]) if values and values[0] is not None else None
+        if root.results and any(
+            new is None and old.uses for old, new in zip(root.results, values, strict=True)
+        ):
+            raise NoValue("a result that is left out has a use")
+        if root.successors or (_is_terminator(root) and (top is None or not _is_terminator(top))):
+            raise Refused("a block would lose its terminator")
+        if top is not None and _is_terminator(top) and not _is_terminator(root):
+            raise Refused("a terminator would stand inside a block")
+        if may_rebuild and top is not None and values == (top.values or (top,)) and rebuilds(top, root):
+            raise Unchanged("it would rebuild the op that is there")
+        return values
+
+    def erasure(self, root: Op) -> Replacement:
+        if uses(root):
+            raise NoValue("a result of the op to erase has a use")
+        if root.successors or _is_terminator(root):
+            raise Refused("a block would lose its terminator")
+        return ()
+
+    def check_sources(self, root: Op, replacement: Replacement) -> None:
+        """For a rule that can get hold of its root or of users: only what the root depends on is sure to be
+        defined where the root is."""
+        used = [*replacement, *[operand for made in made_ops(replacement) for operand in made.operands]]
+        ops = [producer(value) for value in used if value is not None]
+        unproven = {op for op in ops if op is not None and op.block is not None}
+        ancestors, seen = [root], set()
+        for ancestor in ancestors:
+            if not unproven:
+                return
+            found = {op for op in map(producer, ancestor.operands) if op is not None} - seen
+            seen |= found
+            unproven -= found
+            ancestors += found
+        if unproven:
+            raise Refused("the replacement uses a value that is not defined above the root")
+
+
+def _is_terminator(op: Op) -> bool:
+    return op.form.signature is not None and "terminator" in op.form.signature.traits
