@@ -1,0 +1,62 @@
+"""Graphs that did not come from MLIR: what they may hold, and the module that they become."""
+
+from rewrite_engine.formats.mlir.attributes import MlirAttribute
+from rewrite_engine.formats.mlir.forms import Spelling
+from rewrite_engine.formats.mlir.templates import TYPE_HELP, cannot_write, function_type
+from rewrite_engine.ir.declarations import Declarations
+from rewrite_engine.ir.diagnostics import input_error
+from rewrite_engine.ir.graph import Block, Form, Graph, Op, Region, Value, producer, walk_blocks
+
+
+def check_keys(graph: Graph) -> None:
+    """JSON keeps keys that the engine does not know. MLIR has no place for them."""
+    for region in graph.regions:
+        if reason := _unknown_keys(region):
+            raise input_error(f"the graph cannot be written as MLIR: {reason}", help=_KEYS_HELP)
+    for block in walk_blocks(graph.regions):
+        for value in (*block.arguments, *block.ops):
+            regions = value.regions if isinstance(value, Op) else ()
+            if (value.extra or regions) and (reason := _unknown_keys(value, *regions)):
+                raise cannot_write(value, reason, _KEYS_HELP)
+
+
+_KEYS_HELP = 'remove it, or move it into the "attrs" of a node'
+
+
+def _unknown_keys(*holders: Value | Region) -> str | None:
+    keys = [key for holder in holders if isinstance(holder.extra, dict) for key in holder.extra]
+    return f"MLIR has no place for the key `{keys[0]}`" if keys else None
+
+
+def as_module(region: Region, declarations: Declarations) -> Region:
+    """`region` itself if it has no inputs or outputs; else a module whose `@main` shares its ops."""
+    if len(region.blocks) != 1:
+        raise input_error("the graph cannot be written as MLIR: its top level must be one block")
+    [entry] = region.blocks
+    outputs = entry.outputs or ()
+    if not entry.arguments and not outputs:
+        return region
+    for value in (*entry.arguments, *outputs):
+        if value.type is None:
+            raise cannot_write(producer(value) or value, "it has no type", TYPE_HELP)
+    body = Block(entry.arguments)
+    body.ops = entry.ops[: len(entry.ops) - (entry.outputs is not None)]
+    last = declarations.get(body.ops[-1].form.name) if body.ops else None
+    if last is not None and "terminator" in last.traits:
+        raise cannot_write(
+            body.ops[-1], "`func.return` must end the function", 'list the results in "outputs"'
+        )
+    inputs, results = (tuple([value.type for value in values]) for values in (entry.arguments, outputs))
+    body.ops.append(Op(Form("func.return", {}, results, ()), outputs))
+    properties = {"function_type": function_type(inputs, results), "sym_name": '"main"'}
+    function = _around(body, "func.func", properties)
+    function.ops[0].regions[0].unordered = region.unordered
+    return Region([_around(function, "builtin.module", {})])
+
+
+def _around(body: Block, name: str, properties: dict[str, str]) -> Block:
+    attributes = {key: MlirAttribute(text, is_property=True) for key, text in properties.items()}
+    block = Block()
+    op = block.append(Op(Form(name, attributes, (), (), 1, Spelling("() -> ()", bool(properties))), ()))
+    op.regions = (Region([body]),)
+    return block

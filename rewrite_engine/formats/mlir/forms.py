@@ -1,0 +1,157 @@
+"""Reads the parts of an op that ops share, once for each spelling: attributes, types and locations."""
+
+import re
+from typing import NamedTuple
+
+from rewrite_engine.formats.mlir.aliases import Aliases
+from rewrite_engine.formats.mlir.attributes import WHOLE_PROPERTIES, MlirAttribute
+from rewrite_engine.formats.mlir.scanner import SPACE, Scanner
+from rewrite_engine.ir.diagnostics import InputError, Source
+from rewrite_engine.ir.graph import Form
+from rewrite_engine.ir.types import Type, parse_type
+
+Entries = tuple[tuple[str, str], ...]  # the names and texts of attributes
+
+_LOCATION = re.compile(rf"{SPACE}(loc\s*+)\(", re.A)
+_PLAIN_LOCATION = re.compile(r'loc\((?:[#\w]++|"[^"\\\n]*+"[:\d]*+)\)', re.A)
+
+
+class Spelling(NamedTuple):
+    """The `source` of a form that was read from MLIR."""
+
+    types: str  # `(...) -> ...`, with its aliases
+    has_properties: bool  # `<{}>` is not the same as none
+
+
+def shadowed_name(name: str) -> str:
+    """The key of an attribute in `{}` that has the name of one in `<{}>`."""
+    return f"{{{name}}}"
+
+
+class FormReader:
+    """Its tables hold for one set of aliases."""
+
+    def __init__(self, scanner: Scanner, aliases: Aliases) -> None:
+        self.scanner = scanner
+        self.aliases = aliases
+        # Forms by the op's quoted name and the text after its operands, for ops that stand on one line.
+        self.by_line: dict[tuple[str, str], Form] = {}
+        self.locations: dict[str, str] = {}
+        self._forms: dict[tuple[str, Entries | None, Entries, str, int], Form] = {}
+        self._types: dict[str, Type] = {}
+        self._signatures: dict[str, tuple[tuple[Type, ...], tuple[Type, ...]]] = {}
+
+    def properties(self) -> Entries | None:
+        scanner = self.scanner
+        if not scanner.take("<"):
+            return None
+        entries = self._entries() if scanner.peek() == "{" else ((WHOLE_PROPERTIES, scanner.term("`{`")),)
+        scanner.expect(">")
+        return entries
+
+    def _entries(self) -> Entries:
+        scanner = self.scanner
+        start = scanner.position
+        scanner.position += 1
+        entries = scanner.entries()
+        for text in entries.values():
+            if text[0] in "#!":
+                self._check_defined(text, start)
+        return tuple(entries.items())
+
+    def _check_defined(self, text: str, start: int) -> None:
+        if self.aliases.is_undefined(text):
+            at = max(start, self.scanner.text.find(text, start))
+            raise self.scanner.error(f"the alias `{text}` is not defined above this use", at, len(text))
+
+    def form(self, name: str, properties: Entries | None, region_count: int) -> Form:
+        """Reads the rest of an op: `{attributes} : (types) -> types`."""
+        scanner = self.scanner
+        others = self._entries() if scanner.peek() == "{" else ()
+        scanner.expect(":", "`:` and the op's types")
+        start = scanner.position
+        types = scanner.term("the op's types, as in `(i32) -> i32`")
+        key = (name, properties, others, types, region_count)
+        form = self._forms.get(key)
+        if form is None:
+            if types not in self._signatures:
+                self._signatures[types] = self._signature(start)
+            attributes = {name: MlirAttribute(text, True, self.aliases) for name, text in properties or ()}
+            for other, text in others:
+                unique = shadowed_name(other) if other in attributes else other
+                attributes[unique] = MlirAttribute(text, False, self.aliases)
+            spelling = Spelling(types, properties is not None)
+            form = self._forms[key] = Form(name, attributes, *self._signatures[types], region_count, spelling)
+        return form
+
+    def _signature(self, start: int) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
+        scanner = self.scanner
+        end, scanner.position = scanner.position, start
+        if scanner.peek() == "!":
+            return self._aliased_signature()
+        scanner.expect("(", "the op's types, as in `(i32) -> i32`")
+        operands = tuple([self.type()[0] for _ in scanner.items(")")])
+        scanner.expect("-", "`->` and the result types")
+        scanner.expect(">")
+        results = (
+            tuple([self.type()[0] for _ in scanner.items(")")]) if scanner.take("(") else (self.type()[0],)
+        )
+        if scanner.position != end:
+            raise scanner.expected("the end of the op's types")
+        return operands, results
+
+    def _aliased_signature(self) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
+        start = self.scanner.position
+        type_, text = self.type()
+        if not type_.text.startswith("("):
+            raise self.scanner.error(
+                "an op's type is a function type, as in `(i32) -> i32`", start, len(text)
+            )
+        reader = FormReader(Scanner(Source(f"the alias {text}", type_.text), len(type_.text)), self.aliases)
+        return reader._signature(0)
+
+    def type(self) -> tuple[Type, str]:
+        """A type, and its spelling."""
+        scanner = self.scanner
+        scanner.peek()
+        start = scanner.position
+        text = scanner.term("a type")
+        if text not in self._types:
+            try:
+                type_ = self._types[text] = parse_type(self.aliases.expand(text))
+            except ValueError as error:
+                raise scanner.error(str(error), start, len(text)) from None
+            self._check_defined(type_.elem.text, start)
+        return self._types[text], text
+
+    def location(self) -> str | None:
+        """The `loc(...)` that follows, if one does."""
+        scanner = self.scanner
+        found = _LOCATION.match(scanner.text, scanner.position)
+        if found is None:
+            return None
+        scanner.position = found.end(1)
+        scanner.skip_group(max_nesting=float("inf"))  # a call stack nests as deep as it is long
+        text = scanner.text_from(found.start(1))
+        return self.locations.setdefault(text, text)
+
+    def whole_location(self, text: str) -> str | None:
+        """`text`, interned, if it is exactly one location."""
+        if not _PLAIN_LOCATION.fullmatch(text):
+            scanner = Scanner(Source("location", text), len("loc"))
+            try:
+                scanner.skip_group()
+            except InputError:
+                return None
+            if scanner.position != len(text):
+                return None
+        return self.locations.setdefault(text, text)
+
+    def check_locations(self, start: int) -> None:
+        """Location aliases may follow their use, so this waits for the end of the module."""
+        for text in self.locations:
+            alias = text[len("loc(") : -1]
+            if alias and self.aliases.is_undefined(alias):
+                at = self.scanner.text.find(text, start) + len("loc(")
+                raise self.scanner.error(f"the alias `{alias}` is not defined", at, len(alias))
+        self.locations.clear()

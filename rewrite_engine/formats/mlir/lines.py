@@ -1,0 +1,73 @@
+"""The reader's fast path: ops that stand on one line, spelled like one that the full parser has read.
+
+It accepts a line only if the full parser would build the same op from it, and reports no errors: it stops
+at the first line that it is unsure of.
+"""
+
+import re
+
+from rewrite_engine.formats.mlir.forms import FormReader
+from rewrite_engine.formats.mlir.scanner import LOCAL_NAME
+from rewrite_engine.formats.mlir.scopes import Scopes
+from rewrite_engine.ir.graph import Block, Op, Types, Value
+
+# Longer lines hold large constants, which are not worth copying and hashing.
+MAX_SHARED_LINE = 4096
+
+# The empty alternative makes each match start where the last one ended.
+_LINE = re.compile(
+    rf'\s*+(?:%({LOCAL_NAME}) = )?("[^"]*+")\((?:%([^,)]++)(?:, %([^,)]++)(?:, %([^)]++))?)?)?\)'
+    rf"(.{{0,{MAX_SHARED_LINE}}}+)|",
+    re.A,
+)
+
+
+def read_lines(block: Block, scopes: Scopes, forms: FormReader) -> None:
+    """Appends ops to `block` for as long as it can, and moves the scanner past them."""
+    scanner, values, early = scopes.scanner, scopes.values, scopes.early
+    known_form, known_location, append = forms.by_line.get, forms.locations.get, block.ops.append
+    operands: tuple[Value, ...]
+    types: Types
+    for line in _LINE.finditer(scanner.text, scanner.position):
+        id_, name, first, second, others, tail = line.groups()
+        location = None
+        form = known_form((name, tail))
+        if form is None:
+            if tail is None:
+                break
+            cut = tail.rfind(" loc(")
+            form = known_form((name, tail[:cut])) if cut > 0 else None
+            if form is None:
+                break
+            tail = tail[cut + 1 :]
+            location = known_location(tail) or forms.whole_location(tail)
+            if location is None:
+                break
+        try:
+            if first is None:
+                operands = types = ()
+            elif second is None:
+                only = values[first]
+                operands, types = (only,), (only.type,)
+            elif others is None:
+                left, right = operands = values[first], values[second]
+                types = (left.type, right.type)
+            else:
+                operands = (values[first], values[second], *[values[other] for other in others.split(", %")])
+                types = tuple([operand.type for operand in operands])
+        except KeyError:
+            break
+        if types != form.operand_types:
+            break
+        op = Op(form, operands, block, id_)
+        if id_ is None:
+            if form.result_types:
+                break
+        elif op.results is not None or (early and id_ in early) or values.setdefault(id_, op) is not op:
+            break
+        if location is not None:
+            op.location = location
+        for operand in operands:
+            operand.uses += 1
+        append(op)
+    scanner.position = line.start()

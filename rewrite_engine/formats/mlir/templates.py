@@ -1,0 +1,122 @@
+"""The text that all ops of one form share."""
+
+from typing import NamedTuple
+
+from rewrite_engine.formats.mlir.attributes import WHOLE_PROPERTIES, MlirAttribute
+from rewrite_engine.formats.mlir.encoding import attribute_text, dictionary_text
+from rewrite_engine.formats.mlir.forms import Spelling, shadowed_name
+from rewrite_engine.formats.mlir.strings import quote
+from rewrite_engine.ir.attributes import SEGMENT_SIZES, Attribute, AttributeKind, PlainAttribute
+from rewrite_engine.ir.data import LargeElements
+from rewrite_engine.ir.declarations import Declarations, Signature, split_evenly
+from rewrite_engine.ir.diagnostics import InputError, input_error
+from rewrite_engine.ir.graph import Op, Types, Value
+from rewrite_engine.ir.types import parse_type, tensor_type
+
+_SEGMENTS_KIND = AttributeKind("array", item=AttributeKind("int", parse_type("i32")))
+_ANY_KIND = AttributeKind("any")
+
+TYPE_HELP = 'state it: `e: T` in a rule or a term, "type" in JSON'
+
+
+class Template(NamedTuple):
+    name: str  # in quotes
+    properties: str  # goes before the regions
+    rest: str  # goes after them
+
+
+def cannot_write(value: Value, reason: str, help: str | None = None) -> InputError:
+    name = "" if value.id is None else f" `{value.id}`"
+    subject = f"the `{value.form.name}` op{name}" if isinstance(value, Op) else f"the input{name}"
+    return input_error(f"{subject} cannot be written as MLIR: {reason}", help=help)
+
+
+def function_type(operands: Types, results: Types) -> str:
+    text = ", ".join(map(str, results))
+    bare = len(results) == 1 and not text.startswith("(")
+    return f"({', '.join(map(str, operands))}) -> {text if bare else f'({text})'}"
+
+
+def template(op: Op, declarations: Declarations) -> Template:
+    """Raises InputError if MLIR cannot express the op."""
+    form = op.form
+    if isinstance(form.source, Spelling):
+        return _as_read(op, form.source)
+    if not form.name or "\0" in form.name:
+        raise cannot_write(op, "a name cannot be empty or hold a null character")
+    operand_types = tuple([operand.type for operand in op.operands])
+    if None in form.result_types or None in operand_types:
+        raise cannot_write(
+            op, f"{'its result' if None in form.result_types else 'an operand'} has no type", TYPE_HELP
+        )
+    properties, others = _encoded(op, declarations.get(form.name))
+    return _template(form.name, properties or None, others, function_type(operand_types, form.result_types))
+
+
+def _as_read(op: Op, spelling: Spelling) -> Template:
+    properties: dict[str, str] = {}
+    others: dict[str, str] = {}
+    for name, attribute in op.form.attributes.items():
+        assert isinstance(attribute, MlirAttribute)
+        (properties if attribute.is_property else others)[name] = attribute.text
+    return _template(op.form.name, properties if spelling.has_properties else None, others, spelling.types)
+
+
+def _template(name: str, properties: dict[str, str] | None, others: dict[str, str], types: str) -> Template:
+    before = ""
+    if properties is not None:
+        before = f" <{properties.get(WHOLE_PROPERTIES) or dictionary_text(properties)}>"
+        if others:
+            shadowed = {shadowed_name(key): key for key in properties}
+            others = {shadowed.get(key, key): text for key, text in others.items()}
+    return Template(quote(name), before, f" {dictionary_text(others)} : {types}" if others else f" : {types}")
+
+
+def _encoded(op: Op, signature: Signature | None) -> tuple[dict[str, str], dict[str, str]]:
+    """The texts of the attributes that go in `<{}>`, and of those that go in `{}`."""
+    attributes = dict(op.form.attributes)
+    kinds = {name: spec.kind for name, spec in signature.attributes.items()} if signature else {}
+    if signature is not None:
+        kinds[SEGMENT_SIZES] = _SEGMENTS_KIND
+        if signature.group_count > 1 and (sizes := split_evenly(signature.operands, len(op.operands))):
+            attributes.setdefault(SEGMENT_SIZES, PlainAttribute(sizes))
+    properties: dict[str, str] = {}
+    others: dict[str, str] = {}
+    for name, attribute in attributes.items():
+        if not name:
+            raise cannot_write(op, "an attribute's name cannot be empty")
+        try:
+            text = _attribute_text(
+                op, attribute, _SEGMENTS_KIND if name == SEGMENT_SIZES else kinds.get(name)
+            )
+        except ValueError as error:
+            raise cannot_write(op, f"in its attribute `{name}`, {error}") from None
+        # MLIR drops a property that an op does not know, so one that a rule handed on goes in `{}`.
+        stays = isinstance(attribute, MlirAttribute) and attribute.is_property
+        is_property = (stays and (op.form.source is not None or name == WHOLE_PROPERTIES)) or (
+            name in kinds and "." not in name
+        )
+        if text is not None:
+            (properties if is_property else others)[name] = text
+    if WHOLE_PROPERTIES in properties:  # it leaves no room for more
+        whole = {WHOLE_PROPERTIES: properties.pop(WHOLE_PROPERTIES)}
+        return whole, properties | others
+    return properties, others
+
+
+def _attribute_text(op: Op, attribute: Attribute, kind: AttributeKind | None) -> str | None:
+    """None for a unit attribute that is absent."""
+    if isinstance(attribute, MlirAttribute) and (op.form.source is not None or kind in (None, _ANY_KIND)):
+        return attribute.standalone_text()
+    # One that a rule handed on is encoded afresh: its new op may be of another dialect, or another type.
+    data = attribute.decode(kind)
+    if kind is not None and kind.name == "unit" and data is False:
+        return None
+    if isinstance(data, LargeElements) and kind is not None and kind.item is not None:
+        data = data.load()
+    if kind is None or kind.name != "elements":
+        return attribute_text(data, kind)
+    type_ = op.values[0].type if op.values else None
+    if not op.values and op.operands and (buffer := op.operands[0].type):
+        type_ = tensor_type(buffer.shape, buffer.elem)
+    return attribute_text(data, kind, type_)
