@@ -12,6 +12,11 @@ MAX_ALIAS_EXPANSION_PER_CHARACTER = 100
 _REFERENCE = rf"{STRING}|([#!][\w$.-]++)(?!<)"
 
 
+def is_alias(text: str) -> bool:
+    """A dialect's own attributes and types have a dot or a body."""
+    return text.startswith(("#", "!")) and re.fullmatch(r".[\w$-]+", text) is not None
+
+
 class ExpansionBudget:
     """How many more characters the aliases of one file may expand to."""
 
@@ -71,10 +76,7 @@ class Aliases:
         return "".join([*pieces, text[position:]]) if pieces else text
 
     def is_undefined(self, text: str) -> bool:
-        """Whether `text` is the name of an alias that nothing defines. A dialect's own names have a dot."""
-        return (
-            text[0] in "#!" and text not in self.definitions and re.fullmatch(r".[\w$-]+", text) is not None
-        )
+        return text not in self.definitions and is_alias(text)
 
 
 class ModuleText:

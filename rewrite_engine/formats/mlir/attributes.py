@@ -1,12 +1,13 @@
 """Attributes that are kept as MLIR text, and decoded only when a rule looks at them."""
 
+import math
 from collections.abc import Hashable
 
-from rewrite_engine.formats.mlir.aliases import Aliases
+from rewrite_engine.formats.mlir.aliases import Aliases, is_alias
 from rewrite_engine.formats.mlir.decoding import Decoded, decode
 from rewrite_engine.formats.mlir.scanner import Scanner
 from rewrite_engine.ir.attributes import Attribute, AttributeKind
-from rewrite_engine.ir.data import Data, Opaque
+from rewrite_engine.ir.data import MAX_DATA_NESTING, Data, Opaque
 from rewrite_engine.ir.diagnostics import InputError, Source
 
 # The name given to an op's properties when they are not a dictionary, as in `"my.op"() <42>`.
@@ -47,9 +48,19 @@ def attribute_from_text(text: str, is_property: bool = False) -> MlirAttribute:
     """Raises ValueError unless `text` is exactly one attribute, so that it cannot add to an op's syntax."""
     scanner = Scanner(Source("attribute", text))
     try:
-        attribute = MlirAttribute(scanner.term("an attribute"), is_property)
+        term = scanner.term(
+            "an attribute", max_nesting=math.inf if text.startswith("loc(") else MAX_DATA_NESTING
+        )
         if scanner.peek():
             raise scanner.expected("the end of the attribute")
     except InputError as error:
         raise ValueError(error.diagnostics[0].message.replace("the file", "the text")) from None
-    return attribute
+    if is_alias(term):
+        raise ValueError(f"the alias `{term}` is not defined")
+    if (
+        term.isidentifier()
+        and term not in ("true", "false", "unit")
+        and isinstance(decode(term, None)[0], Opaque)
+    ):
+        raise ValueError(f"MLIR has no attribute `{term}`")
+    return MlirAttribute(term, is_property)

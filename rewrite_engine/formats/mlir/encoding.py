@@ -32,15 +32,15 @@ def attribute_text(data: Data, kind: AttributeKind | None = None, type_: Type | 
     return _kind_text(kind.normalise(data), kind)
 
 
-def dictionary_text(texts: dict[str, str]) -> str:
-    return f"{{{', '.join([_entry_text(name, text) for name, text in texts.items()])}}}"
-
-
-def _entry_text(name: str, text: str) -> str:
-    if not name:
-        raise ValueError("an attribute's name cannot be empty")
-    key = name if _BARE_NAME.fullmatch(name) else quote(name)
-    return key if text == "unit" else f"{key} = {text}"
+def dictionary_text(texts: dict[str, str], opener: str = "{", closer: str = "}") -> str:
+    pieces = []  # joined once, since a text may be many megabytes long
+    for name, text in texts.items():
+        if not name:
+            raise ValueError("an attribute's name cannot be empty")
+        pieces += [", ", name if _BARE_NAME.fullmatch(name) else quote(name)]
+        if text != "unit":
+            pieces += [" = ", text]
+    return "".join([opener, *pieces[1:], closer])
 
 
 def _constant_text(data: Data, type_: Type | None) -> str:

@@ -1,6 +1,6 @@
 """Graphs that did not come from MLIR: what they may hold, and the module that they become."""
 
-from rewrite_engine.formats.mlir.attributes import MlirAttribute
+from rewrite_engine.formats.mlir.attributes import MlirAttribute, attribute_from_text
 from rewrite_engine.formats.mlir.forms import Spelling
 from rewrite_engine.formats.mlir.templates import TYPE_HELP, cannot_write, function_type
 from rewrite_engine.ir.declarations import Declarations
@@ -8,24 +8,37 @@ from rewrite_engine.ir.diagnostics import input_error
 from rewrite_engine.ir.graph import Block, Form, Graph, Op, Region, Value, producer, walk_blocks
 
 
-def check_keys(graph: Graph) -> None:
-    """JSON keeps keys that the engine does not know. MLIR has no place for them."""
-    for region in graph.regions:
-        if reason := _unknown_keys(region):
-            raise input_error(f"the graph cannot be written as MLIR: {reason}", help=_KEYS_HELP)
-    for block in walk_blocks(graph.regions):
-        for value in (*block.arguments, *block.ops):
-            regions = value.regions if isinstance(value, Op) else ()
-            if (value.extra or regions) and (reason := _unknown_keys(value, *regions)):
-                raise cannot_write(value, reason, _KEYS_HELP)
-
-
 _KEYS_HELP = 'remove it, or move it into the "attrs" of a node'
 
 
-def _unknown_keys(*holders: Value | Region) -> str | None:
+def check_expressible(graph: Graph) -> None:
+    """Refuses what the writer would otherwise drop, or copy without a look: unknown keys, types, locations."""
+    if reason := _unknown_key(*graph.regions):
+        raise input_error(f"the graph cannot be written as MLIR: {reason}", help=_KEYS_HELP)
+    checked: set[object] = {None}
+    for block in walk_blocks(graph.regions):
+        for value in (*block.arguments, *block.ops):
+            regions = value.regions if isinstance(value, Op) else ()
+            if (value.extra or regions) and (reason := _unknown_key(value, *regions)):
+                raise cannot_write(value, reason, _KEYS_HELP)
+            types = value.form.result_types if isinstance(value, Op) else (value.type,)
+            if types not in checked or value.location not in checked:
+                _check_texts(value, [*[type_.text for type_ in types if type_], value.location])
+                checked.update((types, value.location))
+
+
+def _unknown_key(*holders: Value | Region) -> str | None:
     keys = [key for holder in holders if isinstance(holder.extra, dict) for key in holder.extra]
     return f"MLIR has no place for the key `{keys[0]}`" if keys else None
+
+
+def _check_texts(value: Value, texts: list[str | None]) -> None:
+    for text in filter(None, texts):
+        try:
+            if attribute_from_text(text).text != text:
+                raise ValueError("it holds a comment")
+        except ValueError as error:
+            raise cannot_write(value, f"`{text:.80}` is malformed: {error}") from None
 
 
 def as_module(region: Region, declarations: Declarations) -> Region:

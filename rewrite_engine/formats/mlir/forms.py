@@ -1,11 +1,12 @@
 """Reads the parts of an op that ops share, once for each spelling: attributes, types and locations."""
 
+import math
 import re
 from typing import NamedTuple
 
 from rewrite_engine.formats.mlir.aliases import Aliases
 from rewrite_engine.formats.mlir.attributes import WHOLE_PROPERTIES, MlirAttribute
-from rewrite_engine.formats.mlir.scanner import SPACE, Scanner
+from rewrite_engine.formats.mlir.scanner import FLAT, SPACE, Scanner
 from rewrite_engine.ir.diagnostics import InputError, Source
 from rewrite_engine.ir.graph import Form
 from rewrite_engine.ir.types import Type, parse_type
@@ -13,7 +14,10 @@ from rewrite_engine.ir.types import Type, parse_type
 Entries = tuple[tuple[str, str], ...]  # the names and texts of attributes
 
 _LOCATION = re.compile(rf"{SPACE}(loc\s*+)\(", re.A)
-_PLAIN_LOCATION = re.compile(r'loc\((?:[#\w]++|"[^"\\\n]*+"[:\d]*+)\)', re.A)
+_PLACE = rf'{FLAT}(?:"[^"\\\n]*+"{FLAT})?'
+# The locations that JAX and mlir-opt print, which need no closer look.
+PLAIN_LOCATION = rf"loc\({_PLACE}(?:\({_PLACE}\))?\)"
+_PLAIN_LOCATION = re.compile(rf" ?({PLAIN_LOCATION})")
 
 
 class Spelling(NamedTuple):
@@ -76,7 +80,7 @@ class FormReader:
         if form is None:
             if types not in self._signatures:
                 self._signatures[types] = self._signature(start)
-            attributes = {name: MlirAttribute(text, True, self.aliases) for name, text in properties or ()}
+            attributes = {key: MlirAttribute(text, True, self.aliases) for key, text in properties or ()}
             for other, text in others:
                 unique = shadowed_name(other) if other in attributes else other
                 attributes[unique] = MlirAttribute(text, False, self.aliases)
@@ -118,40 +122,55 @@ class FormReader:
         text = scanner.term("a type")
         if text not in self._types:
             try:
-                type_ = self._types[text] = parse_type(self.aliases.expand(text))
+                type_ = parse_type(self.aliases.expand(text))
             except ValueError as error:
                 raise scanner.error(str(error), start, len(text)) from None
             self._check_defined(type_.elem.text, start)
+            self._types[text] = type_
         return self._types[text], text
 
     def location(self) -> str | None:
         """The `loc(...)` that follows, if one does."""
         scanner = self.scanner
+        if found := _PLAIN_LOCATION.match(scanner.text, scanner.position):
+            scanner.position = found.end()
+            return self.locations.setdefault(found[1], found[1])
         found = _LOCATION.match(scanner.text, scanner.position)
         if found is None:
             return None
         scanner.position = found.end(1)
-        scanner.skip_group(max_nesting=float("inf"))  # a call stack nests as deep as it is long
+        scanner.skip_group(max_nesting=math.inf)  # a call stack nests as deep as it is long
         text = scanner.text_from(found.start(1))
         return self.locations.setdefault(text, text)
 
-    def whole_location(self, text: str) -> str | None:
-        """`text`, interned, if it is exactly one location."""
-        if not _PLAIN_LOCATION.fullmatch(text):
-            scanner = Scanner(Source("location", text), len("loc"))
-            try:
-                scanner.skip_group()
-            except InputError:
-                return None
-            if scanner.position != len(text):
-                return None
-        return self.locations.setdefault(text, text)
+    def line_location(self, start: int, end: int) -> str | None:
+        """The location that fills that part of the text; None if the full parser must look."""
+        self.scanner.position = start
+        try:
+            location = self.location()
+        except InputError:
+            return None
+        return location if self.scanner.position == end else None
+
+    def line_form(self, quoted_name: str, start: int, tail: str) -> Form | None:
+        """The form that `tail` spells after an op's operands; None if the full parser must look."""
+        if tail.endswith("{") or not quoted_name.isprintable() or quoted_name == '""' or "\\" in quoted_name:
+            return None
+        self.scanner.position = start
+        try:
+            form = self.form(quoted_name[1:-1], self.properties(), 0)
+        except InputError:
+            return None
+        if self.scanner.position != start + len(tail.rstrip(" \t")):
+            return None
+        self.by_line[quoted_name, tail] = form
+        return form
 
     def check_locations(self, start: int) -> None:
         """Location aliases may follow their use, so this waits for the end of the module."""
         for text in self.locations:
             alias = text[len("loc(") : -1]
-            if alias and self.aliases.is_undefined(alias):
+            if self.aliases.is_undefined(alias):
                 at = self.scanner.text.find(text, start) + len("loc(")
                 raise self.scanner.error(f"the alias `{alias}` is not defined", at, len(alias))
         self.locations.clear()

@@ -1,13 +1,14 @@
-"""The reader's fast path: ops that stand on one line, spelled like one that the full parser has read.
+"""The reader's fast path: ops and aliases that stand on one line each, as MLIR prints them.
 
-It accepts a line only if the full parser would build the same op from it, and reports no errors: it stops
+It accepts a line only if the full parser would build the same from it, and reports no errors: it stops
 at the first line that it is unsure of.
 """
 
 import re
 
-from rewrite_engine.formats.mlir.forms import FormReader
-from rewrite_engine.formats.mlir.scanner import LOCAL_NAME
+from rewrite_engine.formats.mlir.aliases import ModuleText
+from rewrite_engine.formats.mlir.forms import PLAIN_LOCATION, FormReader
+from rewrite_engine.formats.mlir.scanner import LOCAL_NAME, Scanner
 from rewrite_engine.formats.mlir.scopes import Scopes
 from rewrite_engine.ir.graph import Block, Op, Types, Value
 
@@ -33,15 +34,18 @@ def read_lines(block: Block, scopes: Scopes, forms: FormReader) -> None:
         location = None
         form = known_form((name, tail))
         if form is None:
-            if tail is None:
+            if tail is None or len(tail) == MAX_SHARED_LINE:
                 break
             cut = tail.rfind(" loc(")
-            form = known_form((name, tail[:cut])) if cut > 0 else None
+            if cut > 0:
+                location = known_location(tail[cut + 1 :]) or forms.line_location(
+                    line.start(6) + cut, line.end()
+                )
+                if location is None:
+                    break
+                tail = tail[:cut]
+            form = known_form((name, tail)) or forms.line_form(name, line.start(6), tail)
             if form is None:
-                break
-            tail = tail[cut + 1 :]
-            location = known_location(tail) or forms.whole_location(tail)
-            if location is None:
                 break
         try:
             if first is None:
@@ -70,4 +74,18 @@ def read_lines(block: Block, scopes: Scopes, forms: FormReader) -> None:
         for operand in operands:
             operand.uses += 1
         append(op)
+    scanner.position = line.start()
+
+
+def read_location_aliases(scanner: Scanner, module: ModuleText) -> None:
+    """A file with locations has about as many of these lines as ops."""
+    definitions = module.aliases.definitions
+    for line in re.compile(rf"\n((#loc[0-9]*+) = ({PLAIN_LOCATION}))|").finditer(
+        scanner.text, scanner.position
+    ):
+        whole, name, location = line.groups()
+        if name is None or name in definitions:
+            break
+        definitions[name] = location
+        module.footer.append(whole)
     scanner.position = line.start()

@@ -77,6 +77,8 @@ def _fresh_names(module: Region) -> Iterator[str]:
 
 
 def block_labels(region: Region) -> dict[Block, str]:
+    if len(region.blocks) == 1 and region.blocks[0].id in (None, "bb0"):
+        return {region.blocks[0]: "^bb0"}
     owners = {block.id: block for block in reversed(region.blocks) if _is_valid(str(block.id))}
     fresh = (label for number in count() if (label := f"bb{number}") not in owners)
     return {

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rewrite_engine.formats.mlir.aliases import Aliases, ExpansionBudget, ModuleText
 from rewrite_engine.formats.mlir.forms import Entries, FormReader
-from rewrite_engine.formats.mlir.lines import MAX_SHARED_LINE, read_lines
+from rewrite_engine.formats.mlir.lines import read_lines, read_location_aliases
 from rewrite_engine.formats.mlir.scanner import BARE_NAME, LOCAL_NAME, Scanner
 from rewrite_engine.formats.mlir.scopes import Name, Scopes
 from rewrite_engine.formats.mlir.strings import STRING
@@ -42,7 +42,6 @@ class _Header(NamedTuple):
     quoted_name: str
     position: int
     operands: list[Name]
-    operands_end: int
     successors: tuple[Block, ...]
     properties: Entries | None
     regions: list[Region]
@@ -147,6 +146,8 @@ class _ModuleReader:
                 raise scanner.error(str(error), start, len(name)) from None
         self._hoist_footer(self.scopes.open[0].region.blocks[0])
         self.module.footer.append(f"{name} = {aliases.definitions[name]}")
+        if location is not None:
+            read_location_aliases(scanner, self.module)
 
     def _hoist_footer(self, top: Block) -> None:
         """Aliases that an op follows go above all ops, so that they stay above their uses."""
@@ -184,10 +185,9 @@ class _ModuleReader:
             raise CustomFormError([Diagnostic(f"`{name[0]}` is not in the generic form", span, help)])
         scanner.expect("(", "`(` and the operands")
         operands = [self._operand() for _ in scanner.items(")")]
-        operands_end = scanner.position
         successors = self._successors() if scanner.take("[") else ()
         properties = self.forms.properties()
-        header = _Header(results, name[0], name.start(), operands, operands_end, successors, properties, [])
+        header = _Header(results, name[0], name.start(), operands, successors, properties, [])
         if scanner.take("("):
             self.unfinished.append(header)
             self._begin_region()
@@ -233,11 +233,6 @@ class _ModuleReader:
         if not name or "\0" in name:
             raise scanner.error("an op's name cannot be empty or hold a null character", header.position, 2)
         form = forms.form(name, header.properties, len(header.regions))
-        if (
-            not (header.regions or header.successors)
-            and scanner.position - header.operands_end < MAX_SHARED_LINE
-        ):
-            forms.by_line[header.quoted_name, scanner.text[header.operands_end : scanner.position]] = form
         self._check_count(header, "operand", len(header.operands), len(form.operand_types))
         op = Op(form, (), block)
         op.regions, op.successors, op.location = tuple(header.regions), header.successors, forms.location()

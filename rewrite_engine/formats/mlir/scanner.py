@@ -12,16 +12,23 @@ BARE_NAME = r"[A-Za-z_][\w$.]*+"
 # What follows `%` or `^`.
 LOCAL_NAME = r"[0-9]++|[A-Za-z_$.-][\w$.-]*+"
 
+# Any run of text that opens and closes nothing.
+FLAT = r'[^"<>()\[\]{}/\n]*+'
+
 _SPACE = re.compile(SPACE, re.A)
 _BRACKET = re.compile(r'["<>()\[\]{}/]')
-# A word, a number, or (group 1) all that leads up to a bracket or a quote.
+_ANGLES = rf"<{FLAT}(?<!-)>"
+# One part of a term, and the `:` or `->` that joins it to the next. The commonest brackets are matched whole;
+# for the others the match ends with the one that opens.
 _ATOM = re.compile(
-    rf'(loc\s*+\(|(?:distinct\s*\[\s*\d+\s*\]|[#!][\w$.-]++|{BARE_NAME})\s*+<|[(\[{{"]|@")'
-    rf"|[#!][\w$.-]++|@?{BARE_NAME}|(?:-\s*+)?(?:0x[0-9a-fA-F]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)|\?",
+    rf"(?:(?!loc\s*+\(|distinct\s*+\[)(?:[#!][\w$.-]++|@?{BARE_NAME})(?:{_ANGLES}|(?!\s*+<))"
+    rf"|(?:-\s*+)?(?:0x[0-9a-fA-F]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
+    rf'|\({FLAT}(?:{_ANGLES}{FLAT}){{0,99}}\)|"[^"\\\n]{{0,99}}+"|\?)(?P<joint>{SPACE}(?:->|::?){SPACE})?'
+    r'|(?P<opener>(?:distinct\s*+\[\s*+\d++\s*+\]|[#!A-Za-z_][\w$.-]*+)\s*+<|loc\s*+\(|@"|[(\[{"])',
     re.A,
 )
 _JOINT = re.compile(rf"{SPACE}(?:->|::?){SPACE}", re.A)
-_KEY = re.compile(rf"{SPACE}({BARE_NAME}|{STRING}){SPACE}(=)?", re.A)
+_KEY = re.compile(rf"{SPACE}({BARE_NAME}|{STRING}){SPACE}(={SPACE})?", re.A)
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 # How far to look back from a `<` for the name of a dialect's attribute or type.
 _LONGEST_DIALECT_NAME = 200
@@ -48,16 +55,21 @@ class Scanner:
 
     def peek(self) -> str:
         """The next character; "" at the end."""
-        letter = self.text[self.position : self.position + 1]
+        text, position = self.text, self.position
+        letter = text[position : position + 1]
+        if letter == " ":
+            self.position = position = position + 1
+            letter = text[position : position + 1]
         if letter <= " " or letter == "/":
-            self.position = _SPACE.match(self.text, self.position).end()  # type: ignore[union-attr]
-            return self.text[self.position : self.position + 1]
+            self.position = position = _SPACE.match(text, position).end()  # type: ignore[union-attr]
+            return text[position : position + 1]
         return letter
 
     def take(self, letter: str) -> bool:
-        found = self.peek() == letter
-        self.position += found
-        return found
+        if self.peek() != letter:
+            return False
+        self.position += 1
+        return True
 
     def expect(self, letter: str, what: str | None = None) -> None:
         if self.peek() != letter:
@@ -74,29 +86,30 @@ class Scanner:
 
     def items(self, closer: str) -> Iterator[None]:
         """Yields before each item of a list with commas, whose opening bracket is already taken."""
-        if not self.take(closer):
+        if self.peek() != closer:
             yield
-            while self.take(","):
+            while (letter := self.peek()) == ",":
+                self.position += 1
                 yield
-            self.expect(closer, f"`,` or `{closer}`")
+            if letter != closer:
+                raise self.expected(f"`,` or `{closer}`")
+        self.position += 1
 
-    def term(self, what: str) -> str:
+    def term(self, what: str, max_nesting: float = MAX_DATA_NESTING) -> str:
         """The text of one attribute or type, without comments."""
         text = self.text
         self.peek()
         start = self.position
-        while True:
-            atom = _ATOM.match(text, self.position)
-            if atom is None:
-                raise self.expected(what)
-            self.position = atom.end()
-            if atom.lastindex:
+        while atom := _ATOM.match(text, self.position):
+            self.position, last = atom.end(), atom.lastgroup
+            if last == "opener":
                 self.position -= 1
-                self.skip_group()
-            joint = _JOINT.match(text, self.position)
-            if joint is None:
+                self.skip_group(max_nesting)
+                if joint := _JOINT.match(text, self.position):
+                    self.position, last = joint.end(), "joint"
+            if last != "joint":
                 return self.text_from(start)
-            self.position = joint.end()
+        raise self.expected(what)
 
     def text_from(self, start: int) -> str:
         """The text up to here, without comments."""

@@ -65,11 +65,13 @@ def _as_read(op: Op, spelling: Spelling) -> Template:
 def _template(name: str, properties: dict[str, str] | None, others: dict[str, str], types: str) -> Template:
     before = ""
     if properties is not None:
-        before = f" <{properties.get(WHOLE_PROPERTIES) or dictionary_text(properties)}>"
+        whole = properties.get(WHOLE_PROPERTIES)
+        before = f" <{whole}>" if whole else dictionary_text(properties, " <{", "}>")
         if others:
             shadowed = {shadowed_name(key): key for key in properties}
             others = {shadowed.get(key, key): text for key, text in others.items()}
-    return Template(quote(name), before, f" {dictionary_text(others)} : {types}" if others else f" : {types}")
+    rest = dictionary_text(others, " {", f"}} : {types}") if others else f" : {types}"
+    return Template(quote(name), before, rest)
 
 
 def _encoded(op: Op, signature: Signature | None) -> tuple[dict[str, str], dict[str, str]]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rewrite_engine.formats.mlir.aliases import ModuleText
-from rewrite_engine.formats.mlir.foreign import as_module, check_keys
+from rewrite_engine.formats.mlir.foreign import as_module, check_expressible
+from rewrite_engine.formats.mlir.lines import MAX_SHARED_LINE
 from rewrite_engine.formats.mlir.names import Names, block_labels
 from rewrite_engine.formats.mlir.reader import SEPARATOR, MlirFile
 from rewrite_engine.formats.mlir.templates import TYPE_HELP, Template, cannot_write, template
@@ -24,7 +25,7 @@ def write_mlir(graph: Graph, declarations: Declarations) -> list[str]:
     """The text, in pieces. Raises InputError, before giving any, if MLIR cannot express the graph."""
     writer = _Writer(declarations, was_read=isinstance(graph.source, MlirFile))
     if not writer.was_read:
-        check_keys(graph)
+        check_expressible(graph)
     for index, region in enumerate(graph.regions):
         if index:
             writer.lines.append(f"\n{SEPARATOR}\n\n")
@@ -44,7 +45,8 @@ class _Writer:
         self.pieces: list[str] = []
 
     def flush(self) -> None:
-        self.pieces.append("".join(self.lines))
+        are_long = sum(map(len, self.lines)) > _BATCH * MAX_SHARED_LINE
+        self.pieces += self.lines if are_long else ["".join(self.lines)]
         self.lines.clear()
 
     def write_module(self, region: Region) -> None:
@@ -65,7 +67,8 @@ class _Writer:
 
     def _template(self, op: Op) -> Template:
         made = template(op, self.declarations)
-        if None not in op.form.operand_types:  # else its operands' types may differ from op to op
+        # If the form lacks an operand's type, that may differ from op to op.
+        if None not in op.form.operand_types and len(made.properties) + len(made.rest) < MAX_SHARED_LINE:
             self.templates[op.form] = made
         return made
 
