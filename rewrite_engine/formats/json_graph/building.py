@@ -25,11 +25,14 @@ from rewrite_engine.formats.json_graph.nodes import FormTable, checked_extra, ke
 from rewrite_engine.formats.json_graph.ordering import hoist
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.graph import OUTPUTS, Block, Form, Op, Region, Value
+from rewrite_engine.ir.types import Type
 
 # More than this are seldom different mistakes, and each costs a search for its place.
 MAX_MISTAKES = 20
 
 _UNSETTLED = Value(None)
+# What the id of a node with no result stands for. No form takes its type, so each use is looked into.
+_NO_RESULT = Value(Type("no result", "opaque"))
 # Stands for a node with a mistake, so that its users add no mistakes of their own.
 _BROKEN = Form("", {}, (), (None,))
 
@@ -75,7 +78,7 @@ class Scope:
         self.depth: int = parent.depth + 1 if parent else 0
         self.block = Block()
         self.block_path = path
-        self.values: dict[str, Value | None] = {}  # None for a node with no result
+        self.values: dict[str, Value] = {}
         self.waiting: list[Use] = []
         # The file's ops that wait, each with its operands so far.
         self.unsettled: dict[Op, list[Value]] = parent.unsettled if parent else {}
@@ -150,12 +153,18 @@ class Scope:
             self.builder.report(mistake)
             op = Op(_BROKEN, (), self.block)
         self.block.ops.append(op)
-        if type(node) is dict and node.get("id") is not None:
-            try:
-                self.define(op, node["id"], (*path, "id"))
-            except Mistake as mistake:
-                self.builder.report(mistake)
+        id_ = op.id = node.get("id") if type(node) is dict else None
+        if type(id_) is not str or op.results is not None or self.values.setdefault(id_, op) is not op:
+            self.name_last_node(id_)
         return op
+
+    def name_last_node(self, id_: Any) -> None:
+        ops = self.block.ops
+        try:
+            if id_ is not None:
+                self.define(ops[-1], id_, (*self.block_path, "nodes", len(ops) - 1, "id"))
+        except Mistake as mistake:
+            self.builder.report(mistake)
 
     def _read_node(self, node: Any, path: Path) -> Op:
         if type(node) is not dict:
@@ -195,9 +204,9 @@ class Scope:
             self.builder.largest_id = max(self.builder.largest_id, int(checked_id(id_, path)))
         value.id = id_
         name = str(id_)
-        named: dict[str, Value | None] = {name: value}
+        named = {name: value}
         if isinstance(value, Op) and value.results is not None:
-            named = {name: value.results[0] if value.results else None}
+            named = {name: value.results[0] if value.results else _NO_RESULT}
             named.update((f"{name}#{result.index}", result) for result in value.results)
         for name, meant in named.items():
             if name in self.values:
@@ -210,7 +219,7 @@ class Scope:
             if type(name) is not str:
                 name = str(checked_id(name, (*path, key, len(operands))))
             value = self.values.get(name)
-            if value is None:
+            if value is None or value is _NO_RESULT:
                 operands.append(_UNSETTLED)
                 use = Use(operands, len(operands) - 1, name, (*path, key))
                 if not self._settle(use):
@@ -225,15 +234,16 @@ class Scope:
         value = self.values.get(use.name)
         if value is None:
             base, mark, number = use.name.rpartition("#")
-            if use.name not in self.values and not (mark and number.isdecimal() and base in self.values):
+            if not (mark and number.isdecimal() and base in self.values):
                 return False
-            value = self.values.get(base)
-            if value is None or (number != "0" and value.form is not _BROKEN) or use.name in self.values:
-                advice = "`types` lists a node's results, which are numbered from 0"
-                self.builder.report(
-                    Mistake(f"there is no result `{use.name}`", (*use.path, use.position), advice)
-                )
-                return True
+            whole = self.values[base]
+            value = whole if number == "0" or whole.form is _BROKEN else _NO_RESULT
+        if value is _NO_RESULT:
+            advice = "`types` lists a node's results, which are numbered from 0"
+            self.builder.report(
+                Mistake(f"there is no result `{use.name}`", (*use.path, use.position), advice)
+            )
+            return True
         value.uses += 1
         use.operands[use.position] = value
         return True

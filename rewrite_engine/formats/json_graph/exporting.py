@@ -1,13 +1,15 @@
 """A graph as JSON values."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from rewrite_engine.formats.json_graph.attributes import JsonAttribute, encode
 from rewrite_engine.formats.json_graph.model import (
     BLOCKS,
     MAX_REGION_NESTING,
-    MLIR,
     MODULES,
+    NODE_KEYS,
+    PROPERTIES,
     SUCCESSORS,
     VERSION,
     Fields,
@@ -16,18 +18,32 @@ from rewrite_engine.formats.json_graph.model import (
     default_result_count,
 )
 from rewrite_engine.formats.json_graph.naming import Names
-from rewrite_engine.ir.declarations import Declarations
-from rewrite_engine.ir.diagnostics import input_error
+from rewrite_engine.ir.attributes import SEGMENT_SIZES, AttributeKind, PlainAttribute
+from rewrite_engine.ir.declarations import Declarations, Signature
+from rewrite_engine.ir.diagnostics import InputError, input_error
 from rewrite_engine.ir.graph import Block, Form, Graph, Op, Region, Value
 from rewrite_engine.ir.prelude import SHORT_NAMES
+from rewrite_engine.ir.types import parse_type
+
+_SEGMENTS = AttributeKind("array", item=AttributeKind("int", parse_type("i32")))
 
 
 def graph_to_data(graph: Graph, declarations: Declarations) -> Fields:
     """What `json.load` would give for the graph's file. It shares nothing with the graph."""
-    return Exporter(graph, declarations).file()
+    try:
+        return Exporter(graph, declarations).file()
+    except ValueError as error:
+        raise inexpressible(error) from None
+
+
+def inexpressible(error: ValueError) -> InputError:
+    # Python's own message, about an integer with too many digits, goes on to give advice for programmers.
+    return input_error(f"the graph cannot be written as JSON: {str(error).partition('; use sys.')[0]}")
 
 
 class Exporter:
+    """Its methods raise ValueError for what JSON cannot express."""
+
     def __init__(self, graph: Graph, declarations: Declarations) -> None:
         self.graph = graph
         self.declarations = declarations
@@ -35,22 +51,31 @@ class Exporter:
         source = graph.source
         self._short_names = source.uses_prelude if isinstance(source, JsonFile) else graph.format == "term"
         self._labels: dict[Block, str] = {}
+        self._module = graph.regions[0]
 
     def file(self) -> Fields:
-        source = self.graph.source
-        modules = [self.region(region, 0) for region in self.graph.regions]
-        for module, mlir in zip(modules, source.mlir if isinstance(source, JsonFile) else (), strict=False):
-            if mlir is not None:
-                module[MLIR] = encode(mlir)
-        return {"version": VERSION, **modules[0], **({MODULES: modules[1:]} if modules[1:] else {})}
+        first, *others = self.graph.regions
+        fields = {"version": VERSION, **self.module(first)}
+        return fields | {MODULES: self.modules(others)} if others else fields
+
+    def modules(self, regions: list[Region]) -> Iterable[Fields]:
+        return [self.module(region) for region in regions]
+
+    def module(self, region: Region) -> Fields:
+        self._module = region
+        if self.graph.format != "mlir":
+            return self.region(region, 0)
+        from rewrite_engine.formats.json_graph.mlir_text import module_keys
+
+        return self.region(region, 0) | module_keys(region)
 
     def region(self, region: Region, depth: int) -> Fields:
         if depth > MAX_REGION_NESTING:
-            raise input_error(f"JSON cannot express regions that nest more than {MAX_REGION_NESTING} deep")
+            raise ValueError(f"its regions nest more than {MAX_REGION_NESTING} deep")
         fields = _unknown_keys(region.extra)
         blocks = region.blocks
         if len(blocks) == 1 and not region.unordered and not any(op.successors for op in blocks[0].ops[-1:]):
-            outputs = [self.names.reference(value) for value in blocks[0].outputs or ()]
+            outputs = [self.names.of(value) for value in blocks[0].outputs or ()]
             return fields | self._block(blocks[0], depth) | {"outputs": outputs}
         self._labels |= {block: f"bb{index}" for index, block in enumerate(blocks)}
         return fields | {BLOCKS: [{"id": self._labels[b], **self._block(b, depth)} for b in blocks]}
@@ -63,28 +88,37 @@ class Exporter:
         return [self.node(op, depth) for op in ops]
 
     def _input(self, value: Value) -> Any:
-        fields: Fields = {"id": self.names.id(value)}
+        fields: Fields = {"id": self.names.of(value)}
         if value.type is not None:
             fields["type"] = value.type.text
-        fields |= _own_keys(value)
+        fields |= self.own_keys(value)
         return fields if len(fields) > 1 or value.extra is not None else fields["id"]
 
     def node(self, op: Op, depth: int) -> Fields:
         node = self.shared_fields(op.form)
-        id_ = self.names.id(op)
+        id_ = self.names.of(op)
         if id_ is None:
             node.pop("id", None)
         else:
             node = node if "id" in node else {"id": None, **node}
             node["id"] = id_
         if "inputs" in node or op.operands:
-            node["inputs"] = [self.names.reference(operand) for operand in op.operands]
-        if op.successors:
+            node["inputs"] = [self.names.of(operand) for operand in op.operands]
+        if op.successors or SUCCESSORS in node:
             node[SUCCESSORS] = [self._labels[block] for block in op.successors]
-        node |= _own_keys(op)
+        own = self.own_keys(op)
+        node = {key: value for key, value in node.items() if key in NODE_KEYS or key in own} | own
         if "regions" in node or op.regions:
             node["regions"] = [self.region(region, depth + 1) for region in op.regions]
         return node
+
+    def own_keys(self, value: Value) -> Fields:
+        fields, location = _unknown_keys(value.extra), value.location
+        if location and self.graph.format == "mlir":
+            from rewrite_engine.formats.json_graph.mlir_text import standalone_location
+
+            location = standalone_location(location, self._module)
+        return {"loc": location, **fields} if location else fields
 
     def shared_fields(self, form: Form) -> Fields:
         """A node's keys in order, with the values that its form gives."""
@@ -98,29 +132,34 @@ class Exporter:
             types = [type_ and type_.text for type_ in form.result_types]
             if types != [None] or default_result_count(signature) != 1:
                 node |= {"type": types[0]} if len(types) == 1 and types[0] else {"types": types}
+            if self.graph.format == "mlir":
+                from rewrite_engine.formats.json_graph.mlir_text import properties_of
+
+                if (properties := properties_of(form, signature)) is not None:
+                    node[PROPERTIES] = properties
         if "attrs" in node:
-            node["attrs"] = attrs = {}
-            for name, attribute in form.attributes.items():
-                spec = signature.attributes.get(name) if signature else None
-                kind = spec.kind if spec else None
-                if isinstance(attribute, JsonAttribute):
-                    attrs[name] = encode(attribute.raw)
-                else:
-                    attrs[name] = encode(attribute.decode(kind), kind)
+            node["attrs"] = {name: _attribute(form, name, signature) for name in form.attributes}
         return node
 
     def _spell(self, name: str) -> str:
         for spelling in (SHORT_NAMES.get(name, name) if self._short_names else name, name):
             if self.declarations.resolve(spelling) == name:
                 return spelling
-        meant = self.declarations.resolve(name)
-        raise input_error(f"JSON cannot express the op `{name}`: there that name means {meant}")
+        raise ValueError(f"it has an op called `{name}`, a name that means {self.declarations.resolve(name)}")
+
+
+def _attribute(form: Form, name: str, signature: Signature | None) -> Any:
+    attribute = form.attributes[name]
+    if isinstance(attribute, JsonAttribute):
+        return encode(attribute.raw)
+    spec = signature.attributes.get(name) if signature else None
+    kind = spec.kind if spec else _SEGMENTS if name == SEGMENT_SIZES else None
+    if isinstance(attribute, PlainAttribute):
+        return encode(attribute.data, kind)
+    from rewrite_engine.formats.json_graph.mlir_text import attribute_value
+
+    return attribute_value(attribute, kind, form)
 
 
 def _unknown_keys(extra: Any) -> Fields:
-    fields: Fields = encode(extra) if type(extra) is dict else {}
-    return fields
-
-
-def _own_keys(value: Value) -> Fields:
-    return ({"loc": value.location} if value.location else {}) | _unknown_keys(value.extra)
+    return {key: encode(value) for key, value in extra.items()} if type(extra) is dict else {}

@@ -9,11 +9,14 @@ VERSION = 1
 MAX_REGION_NESTING = 100
 
 # What only MLIR needs starts with `$`, so that it cannot meet a key of the user's.
-MLIR, BLOCKS, SUCCESSORS, PROPERTIES, MODULES = "$mlir", "$blocks", "$successors", "$properties", "$modules"
+MLIR, PROPERTIES, RESOURCES = "$mlir", "$properties", "$resources"
+BLOCKS, SUCCESSORS, MODULES = "$blocks", "$successors", "$modules"
 NODE_KEYS = frozenset({"id", "op", "inputs", "attrs", "type", "types", "regions", SUCCESSORS, PROPERTIES})
 INPUT_KEYS = frozenset({"id", "type"})
 REGION_KEYS = frozenset({"inputs", "nodes", "outputs", BLOCKS})
-FILE_KEYS = REGION_KEYS | {"version", MLIR, MODULES}
+FILE_KEYS = REGION_KEYS | {"version", MODULES}
+
+SCALARS = frozenset({str, int, float, bool, type(None)})
 
 Id = str | int
 Fields = dict[str, Any]
@@ -24,6 +27,7 @@ class Spelling(NamedTuple):
     """`Form.source`: a node's keys in order, with the values of those that all its ops share."""
 
     fields: Fields
+    properties: tuple[str, ...] | None  # the names that MLIR puts in `<{}>`, if the node says
 
 
 class JsonFile(NamedTuple):
@@ -31,7 +35,6 @@ class JsonFile(NamedTuple):
 
     uses_prelude: bool
     largest_id: int  # fresh integer ids start above it, so that none is mistaken for a node that went
-    mlir: tuple[Any, ...]  # for each module, its `$mlir` entry or None
 
 
 class Mistake(Exception):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from typing import Any
 
 from rewrite_engine.formats.json_graph.model import Id, JsonFile
 from rewrite_engine.ir.graph import Graph, Op, Region, Result, Value, walk_blocks
@@ -12,65 +13,77 @@ class Names:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
+        self.values: list[Value] = []  # every argument and op
+        for block in walk_blocks(graph.regions):
+            self.values += block.arguments
+            self.values += block.ops
+        self.ids: list[Any] = [value.id for value in self.values if value.id is not None]
+        self.id_kinds = set(map(type, self.ids))
+        self._taken = set(self.ids if self.id_kinds == {str} else map(str, self.ids))
         self._fresh = self._fresh_ids()
         self.changed: dict[Value, Id] = {}
-        self._name_regions()
+        if len(self._taken) < len(self.ids):
+            self._separate_equal_ids()
+        for value in self.values:
+            if value.id is None or (type(value) is Op and value.results):
+                self._name_results(value)
 
-    def id(self, value: Value) -> Id | None:
-        """Of an argument or an op. None for an op that had none and needs none."""
+    def of(self, value: Value) -> Id | None:
+        """Its id; for one of several results, how it is referred to. None for an op that needs none."""
         return self.changed.get(value, value.id)
 
-    def reference(self, value: Value) -> Id | None:
-        return f"{self.id(value.op)}#{value.index}" if isinstance(value, Result) else self.id(value)
-
     def _fresh_ids(self) -> Iterator[Id]:
-        blocks = list(walk_blocks(self._graph.regions))
-        taken = {value.id for block in blocks for values in (block.arguments, block.ops) for value in values}
-        taken.discard(None)
-        if taken and all(type(id_) is int for id_ in taken):
+        if self.id_kinds == {int}:
             source = self._graph.source
-            gone = source.largest_id if isinstance(source, JsonFile) else 0
-            yield from count(max(gone, *taken) + 1)  # type: ignore[operator, type-var]
-        taken |= {id_.partition("#")[0] for id_ in taken if type(id_) is str and "#" in id_}
-        yield from (name for number in count(1) if (name := f"_{number}") not in taken)
+            yield from count(max(source.largest_id if isinstance(source, JsonFile) else 0, *self.ids) + 1)
+        yield from (name for number in count(1) if (name := f"_{number}") not in self._taken)
 
-    def _name_regions(self) -> None:
+    def _name_results(self, value: Value) -> None:
+        results = value.results if isinstance(value, Op) else None
+        if value.id is None and (
+            value.uses or not isinstance(value, Op) or any(r.uses for r in results or ())
+        ):
+            self.changed[value] = next(self._fresh)
+        while results and any(f"{self.of(value)}#{result.index}" in self._taken for result in results):
+            self.changed[value] = next(self._fresh)
+        for result in results or ():
+            self.changed[result] = f"{self.of(value)}#{result.index}"
+
+    def _separate_equal_ids(self) -> None:
         visible: dict[str, list[Value]] = {}  # by id, innermost last
-        # Where ids are MLIR's, functions repeat them, and nobody minds new ones.
+        # MLIR's functions all repeat the same numbers. In JSON an id that is unique is of more use.
         keeps_scopes = self._graph.format != "mlir"
-        pending: list[Region | list[str]] = list(reversed(self._graph.regions))
+        pending: list[Region | set[str]] = list(reversed(self._graph.regions))
         while pending:
             item = pending.pop()
-            if isinstance(item, list):
-                for name in item:
+            if isinstance(item, set):
+                for name in item if keeps_scopes else ():
                     visible[name].pop()
                 continue
-            own = self._define(item, visible, keeps_scopes)
-            pending.append(own if keeps_scopes else [])
+            pending.append(self._define(item, visible, keeps_scopes))
             ops = [op for block in item.blocks for op in block.ops]
-            for op in ops:
+            for op in ops if keeps_scopes else ():
                 for operand in op.operands:
                     self._uncover(operand.op if isinstance(operand, Result) else operand, visible)
             pending += [region for op in ops for region in op.regions][::-1]
 
-    def _define(self, region: Region, visible: dict[str, list[Value]], keeps_scopes: bool) -> list[str]:
-        own: dict[str, None] = {}
+    def _define(self, region: Region, visible: dict[str, list[Value]], keeps_scopes: bool) -> set[str]:
+        own: set[str] = set()
         for block in region.blocks:
             for value in (*block.arguments, *block.ops):
-                name = str(value.id)
                 if value.id is None:
-                    if not isinstance(value, Op) or any(result.uses for result in value.values):
-                        self.changed[value] = next(self._fresh)
-                elif name in (own if keeps_scopes else visible):
+                    continue
+                name = str(value.id)
+                if name in (own if keeps_scopes else visible):
                     self.changed[value] = next(self._fresh)
                 else:
-                    own[name] = None
+                    own.add(name)
                     visible.setdefault(name, []).append(value)
-        return list(own)
+        return own
 
     def _uncover(self, value: Value, visible: dict[str, list[Value]]) -> None:
         """Rename whatever hides `value` here: a rewrite may bring an outer value into a region."""
-        if value not in self.changed:
+        if value.id is not None and value not in self.changed:
             for other in reversed(visible.get(str(value.id), ())):
                 if other is value:
                     break

@@ -3,10 +3,11 @@
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
-from rewrite_engine.formats.json_graph.attributes import JsonAttribute, check_nesting
+from rewrite_engine.formats.json_graph.attributes import JsonAttribute, check_nesting, wrapped_text
 from rewrite_engine.formats.json_graph.model import (
     NODE_KEYS,
     PROPERTIES,
+    SCALARS,
     Fields,
     Mistake,
     Path,
@@ -63,7 +64,8 @@ class FormTable:
         for key in unknown:
             _check_placement(key, signature, path)
         fields = {key: node[key] if key in _SHARED_KEYS else None for key in node}
-        return Layout(name, _result_types(node, signature, path), Spelling(fields), unknown)
+        spelling = Spelling(fields, _properties(node, path))
+        return Layout(name, _result_types(node, signature, path), spelling, unknown)
 
     def form(self, layout: Layout, node: Fields, operand_types: Types, region_count: int, path: Path) -> Form:
         attrs = node.get("attrs")
@@ -101,6 +103,13 @@ def _check_placement(key: str, signature: Signature | None, path: Path) -> None:
         raise Mistake(message, (*path, key), f'write "attrs": {{"{key}": ...}}', at_key=True)
 
 
+def _properties(node: Fields, path: Path) -> tuple[str, ...] | None:
+    names = listed(node, PROPERTIES, path)
+    if not all(type(name) is str for name in names):
+        raise Mistake(f"`{PROPERTIES}` lists names of attributes", (*path, PROPERTIES))
+    return None if node.get(PROPERTIES) is None else tuple(names)
+
+
 def _result_types(node: Fields, signature: Signature | None, path: Path) -> Types:
     if node.get("types") is not None:
         if node.get("type") is not None:
@@ -129,22 +138,32 @@ def _attributes(attrs: Any, path: Path) -> Mapping[str, Attribute]:
         return _NO_ATTRIBUTES
     if type(attrs) is not dict:
         raise Mistake(f"`attrs` must be an object, not {shown(attrs)}", (*path, "attrs"))
-    for name, raw in attrs.items():
-        if isinstance(raw, list | dict):
-            check_nesting(raw, (*path, "attrs", name))
-    return {name: JsonAttribute(raw) for name, raw in attrs.items()}
+    return {name: _attribute(raw, path, name) for name, raw in attrs.items()}
+
+
+def _attribute(raw: Any, path: Path, name: str) -> Attribute:
+    if type(raw) not in SCALARS:
+        check_nesting(raw, (*path, "attrs", name))
+        if (text := wrapped_text(raw)) is not None:
+            from rewrite_engine.formats.json_graph.mlir_text import read_attribute
+
+            return read_attribute(text, (*path, "attrs", name))
+    return JsonAttribute(raw)
 
 
 def keep_unknown(value: Value, extra: Fields, path: Path) -> None:
     """Give `value` its location and the keys that the engine does not know."""
     location = extra.get("loc")
-    if type(location) is str and location.startswith("loc(") and location.endswith(")"):
-        value.location = extra.pop("loc")
+    if type(location) is str and location.startswith("loc("):
+        from rewrite_engine.formats.json_graph.mlir_text import is_one_group
+
+        if is_one_group(location, len("loc")):
+            value.location = extra.pop("loc")
     value.extra = checked_extra(extra, path)
 
 
 def checked_extra(extra: Fields, path: Path) -> Fields:
     for key, raw in extra.items():
-        if isinstance(raw, list | dict):
+        if type(raw) not in SCALARS:
             check_nesting(raw, (*path, key))
     return extra

@@ -7,9 +7,9 @@ from typing import Any
 from rewrite_engine.formats.json_graph.building import Builder, Scope
 from rewrite_engine.formats.json_graph.model import (
     FILE_KEYS,
-    MLIR,
     MODULES,
-    REGION_KEYS,
+    RESOURCES,
+    SCALARS,
     VERSION,
     Fields,
     JsonFile,
@@ -18,10 +18,14 @@ from rewrite_engine.formats.json_graph.model import (
     listed,
     shown,
 )
+from rewrite_engine.formats.json_graph.streaming import stream_object
 from rewrite_engine.formats.json_graph.text import MAX_JSON_NESTING, Cursor, Locator, syntax_error
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError, Source
 from rewrite_engine.ir.graph import Graph
+
+# A path in a message is cut here; one into data that contains itself has no end.
+MAX_STEPS_SHOWN = 24
 
 
 def read_json(source: Source, declarations: Declarations) -> Graph:
@@ -33,7 +37,7 @@ def read_json(source: Source, declarations: Declarations) -> Graph:
 
     try:
         cursor = Cursor(source.text)
-        rest = _stream_nodes(cursor, scope) if cursor.take("{") else cursor.value()
+        rest = stream_object(cursor, scope) if cursor.take("{") else cursor.value()
         if cursor.position < len(source.text):
             raise cursor.fail("the end of the file, which holds one graph")
         return _finish(rest, scope, located)
@@ -55,9 +59,6 @@ def graph_from_data(data: Mapping[str, Any], declarations: Declarations) -> Grap
     return _finish(fields, Scope(Builder(declarations), ()), described)
 
 
-MAX_STEPS_SHOWN = 24
-
-
 def _json_copy(data: Any) -> Any:
     """`data` in JSON's own types: tuples and arrays become lists, NumPy's numbers Python's."""
     top = [data]
@@ -72,11 +73,15 @@ def _json_copy(data: Any) -> Any:
             item = dict(item)
             if not all(type(key) is str for key in item):
                 raise Mistake("the keys of an object must be strings", path)
-            pending += [(item, key, (*path, key)) for key, inner in item.items() if type(inner) not in _ATOMS]
+            pending += [
+                (item, key, (*path, key)) for key, inner in item.items() if type(inner) not in SCALARS
+            ]
         elif isinstance(item, list | tuple):
             item = list(item)
-            pending += [(item, at, (*path, at)) for at, inner in enumerate(item) if type(inner) not in _ATOMS]
-        elif type(item) not in _ATOMS:
+            pending += [
+                (item, at, (*path, at)) for at, inner in enumerate(item) if type(inner) not in SCALARS
+            ]
+        elif type(item) not in SCALARS:
             if not isinstance(item, Real):
                 raise Mistake(f"JSON cannot hold a value of type {type(item).__name__}", path)
             item = int(item) if isinstance(item, Integral) else float(item)
@@ -84,40 +89,17 @@ def _json_copy(data: Any) -> Any:
     return top[0]
 
 
-_ATOMS = {str, int, float, bool, type(None)}
-
-
-def _stream_nodes(cursor: Cursor, scope: Scope) -> Fields:
-    """Hand the nodes of the top-level object to `scope` as they are decoded; return what is left."""
-    fields: Fields = {}
-    more = not cursor.take("}")
-    while more:
-        key = cursor.key()
-        if key in fields:
-            raise ValueError("a key is repeated")
-        if key == "nodes" and cursor.take("["):
-            scope.add_inputs(fields)
-            fields |= {"inputs": [], "nodes": []} if "inputs" in fields else {"nodes": []}
-            if not cursor.take("]"):
-                scope.add_node(cursor.value())
-                while cursor.has_more("]"):
-                    scope.add_node(cursor.value())
-        else:
-            fields[key] = cursor.value()
-        more = cursor.has_more("}")
-    return fields
-
-
 def _finish(fields: Any, scope: Scope, diagnose: Callable[[Mistake], Diagnostic]) -> Graph:
     builder = scope.builder
     try:
         _check_kind_of_file(fields, scope)
-        modules = [fields, *listed(fields, MODULES, ())]
         regions = [scope.read(fields, FILE_KEYS)]
-        for index, module in enumerate(modules[1:]):
+        for index, module in enumerate(listed(fields, MODULES, ())):
             if type(module) is not dict:
                 raise Mistake(f"a module is an object with `nodes`, not {shown(module)}", (MODULES, index))
-            regions.append(Scope(builder, (MODULES, index)).read(module, REGION_KEYS | {MLIR}))
+            regions.append(Scope(builder, (MODULES, index)).read(module))
+            _check_resources(module, (MODULES, index))
+        _check_resources(fields, ())
     except Mistake as mistake:
         raise InputError([diagnose(mistake)]) from None
     if builder.mistakes:
@@ -125,8 +107,15 @@ def _finish(fields: Any, scope: Scope, diagnose: Callable[[Mistake], Diagnostic]
         if hidden := builder.mistake_count - len(diagnostics):
             diagnostics.append(Diagnostic(f"{hidden} more mistakes are not shown", severity="note"))
         raise InputError(diagnostics)
-    mlir = tuple(module.get(MLIR) for module in modules)
-    return Graph(regions, "json", JsonFile(builder.forms.uses_prelude, builder.largest_id, mlir))
+    return Graph(regions, "json", JsonFile(builder.forms.uses_prelude, builder.largest_id))
+
+
+def _check_resources(module: Fields, path: Path) -> None:
+    for index, text in enumerate(listed(module, RESOURCES, path)):
+        from rewrite_engine.formats.json_graph.mlir_text import is_one_group
+
+        if type(text) is not str or not text.startswith("{-#") or not is_one_group(text, 0):
+            raise Mistake("a resource is MLIR's `{-# ... #-}`, as a string", (*path, RESOURCES, index))
 
 
 def _check_kind_of_file(fields: Any, scope: Scope) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from rewrite_engine.formats.json_graph.model import MAX_REGION_NESTING, Fields, Path
@@ -10,6 +11,7 @@ from rewrite_engine.ir.data import MAX_DATA_NESTING
 from rewrite_engine.ir.diagnostics import InputError, Source, Span, input_error
 
 _SPACE = re.compile(r"[ \t\r\n]*")
+_COMMA = re.compile(r",[ \t\r\n]*")
 _TOKEN = r'(?s)("[^"\\]*+(?:\\.[^"\\]*+)*+")(\s*:)?|[\[\]{}]|[-+.0-9eE]+'
 # Whatever is deeper breaks the limit on regions or the one on data.
 MAX_JSON_NESTING = 6 * MAX_REGION_NESTING + MAX_DATA_NESTING + 10
@@ -23,6 +25,15 @@ def _object(pairs: list[tuple[str, Any]]) -> Fields:
 
 
 _decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
+
+
+def decode_whole(text: str) -> Any:
+    """None unless `text` is exactly one value."""
+    try:
+        value, end = _decode(text)
+    except ValueError:
+        return None
+    return value if end == len(text) else None
 
 
 class Cursor:
@@ -58,6 +69,20 @@ class Cursor:
         if not self.take(":"):
             raise self.fail("':' delimiter")
         return key
+
+    def each_item(self, receive: Callable[[Any], object], limit: int) -> bool:
+        """Decode up to `limit` items of a list. Returns whether the list goes on."""
+        text, position = self.text, self.position
+        for _ in range(limit):
+            item, position = _decode(text, position)
+            receive(item)
+            comma = _COMMA.match(text, position)
+            if comma is None:
+                self.move(position)
+                return self.has_more("]")
+            position = comma.end()
+        self.position = position
+        return True
 
     def has_more(self, closer: str) -> bool:
         """Step over the comma or the closing bracket that follows a member."""

@@ -1,0 +1,119 @@
+"""A file's top-level object, with each node built as soon as it is decoded.
+
+Long runs of plain nodes skip the decoder. A regular expression cuts each into its id, its operands and the
+text around them. Nodes that agree in that text and in their operands' types share a form, so only the
+first of each kind takes the general path, which makes every check and confirms that the cut was right.
+"""
+
+import re
+from collections.abc import Hashable
+from itertools import islice
+
+from rewrite_engine.formats.json_graph.building import Scope
+from rewrite_engine.formats.json_graph.model import Fields
+from rewrite_engine.formats.json_graph.text import Cursor, decode_whole
+from rewrite_engine.ir.graph import Form, Op
+
+# In a shorter file, compiling the expression costs more than it saves.
+MIN_TEXT_FOR_RUNS = 20_000
+# This many characters are cut up at once: few enough for the pieces to stay in the processor's cache.
+WINDOW = 1 << 14
+# After a node that starts no run, this many are decoded before the next try.
+NODES_BETWEEN_TRIES = 64
+
+# `_` is a space where `json.dumps` puts one, and `~` is nothing; elsewhere both are any white space.
+_PLAIN_NODE = (
+    r'\{~"id":_"([^"]++)(",_"op":_"[^"]*+"(?:,_"inputs":_\[~|))'
+    r'(?:"([^"]++)"(?:,_"([^"]++)"(?:(,_"[^\]]*+)|)|)|)'
+    r"([^}]*+\}(?:|[^}]*+\})),[ \n\r\t]*+(?=\{)|(?s:(.+))"
+)
+_AS_DUMPED = _PLAIN_NODE.replace("_", " ").replace("~", "")
+_ANY_SPACING = _PLAIN_NODE.replace("~", "_").replace("_", r"[ \n\r\t]*+")
+_MORE_OPERANDS = r'(?:,[ \n\r\t]*+"[^"]++"[ \n\r\t]*+)++'
+
+
+def stream_object(cursor: Cursor, scope: Scope) -> Fields:
+    """Read from after the opening brace. Returns all that was not handed to `scope`."""
+    fields: Fields = {}
+    more = not cursor.take("}")
+    while more:
+        key = cursor.key()
+        if key in fields:
+            raise ValueError("a key is repeated")
+        if key == "nodes" and cursor.take("["):
+            scope.add_inputs(fields)
+            fields |= {"inputs": [], "nodes": []} if "inputs" in fields else {"nodes": []}
+            _stream_nodes(cursor, scope)
+        else:
+            fields[key] = cursor.value()
+        more = cursor.has_more("}")
+    return fields
+
+
+def _stream_nodes(cursor: Cursor, scope: Scope) -> None:
+    forms: dict[Hashable, Form] = {}
+    more = not cursor.take("]")
+    while more:
+        in_run = len(cursor.text) >= MIN_TEXT_FOR_RUNS and _read_run(cursor, scope, forms)
+        more = cursor.each_item(scope.add_node, 1 if in_run else NODES_BETWEEN_TRIES)
+
+
+def _read_run(cursor: Cursor, scope: Scope, forms: dict[Hashable, Form]) -> bool:
+    """Read the plain nodes that come next, each with its comma. Returns whether there were any."""
+    text, start, block, values = cursor.text, cursor.position, scope.block, scope.values
+    append, claim, first = block.ops.append, values.setdefault, len(block.ops)
+    pattern = re.compile(_AS_DUMPED if text.startswith('{"id": "', start) else _ANY_SPACING)
+    # Without escapes, an id's text is the id.
+    escape = text.find("\\", start, start + WINDOW)
+    end = min(start + WINDOW, len(text)) if escape < 0 else escape
+    for id_, head, a, b, others, tail, rest in pattern.findall(text, start, end):
+        try:
+            if b and not others:
+                x, y = values[a], values[b]
+                op = Op(forms[head, tail, x.type, y.type], (x, y), block, id_)
+                x.uses += 1
+                y.uses += 1
+            elif not a:
+                op = Op(forms[head, tail], (), block, id_)
+            else:
+                operands = tuple([values[name] for name in _ids(a, b, others)])
+                op = Op(forms[(head, tail, *[x.type for x in operands])], operands, block, id_)
+                for x in operands:
+                    x.uses += 1
+        except KeyError:
+            if rest:
+                end -= len(rest)
+            elif not _read_new_kind(scope, forms, id_, head, a, b, others, tail):
+                end = next(islice(pattern.finditer(text, start, end), len(block.ops) - first, None)).start()
+                break
+            continue
+        append(op)
+        if op.results is not None or claim(id_, op) is not op:
+            scope.name_last_node(id_)
+    cursor.move(end)
+    return end > start
+
+
+def _ids(a: str, b: str, others: str) -> list[str]:
+    if not others:
+        return [a, b] if b else [a] if a else []
+    if not re.fullmatch(_MORE_OPERANDS, others):
+        raise KeyError(others)
+    return [a, b, *others.split('"')[1::2]]
+
+
+def _read_new_kind(
+    scope: Scope, forms: dict[Hashable, Form], id_: str, head: str, a: str, b: str, others: str, tail: str
+) -> bool:
+    """Take the general path, and note the form if it may be shared. False if the cut was wrong."""
+    operands = f'"{a}","{b}"{others}' if b else f'"{a}"' if a else ""
+    node = decode_whole(f'{{"id":"{id_}{head}{operands}{tail}')
+    if node is None:
+        return False
+    mistakes = scope.builder.mistake_count
+    op = scope.add_node(node)
+    if op.extra is None and not op.regions and op not in scope.unsettled:
+        all_cut_out = operands.count('"') == 2 * len(op.operands)
+        if all_cut_out and mistakes == scope.builder.mistake_count:
+            forms[(head, tail, *[operand.type for operand in op.operands])] = op.form
+    return True
