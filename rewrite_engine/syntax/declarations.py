@@ -124,10 +124,10 @@ def _dialect(
 
 
 def _flag(pattern: str) -> Choice:
-    return maybe((pattern, Terminal(pattern, "", lambda span: span)))
+    return maybe((pattern, Terminal(pattern, "a mark", lambda span: span)))
 
 
-_any_kind = pp.Forward().leave_whitespace()
+_any_kind = pp.Forward()
 _optional = _flag(r"\?")
 _any_attribute = Node(
     name_or_quoted

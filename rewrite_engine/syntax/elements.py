@@ -27,39 +27,36 @@ def skip_space(text: str, position: int) -> int:
     return space.end() if space else position
 
 
+def _failure(element: pp.ParserElement, text: Outline, position: int) -> pp.ParseException:
+    return pp.ParseException(text, skip_space(text, position), element.name, element)
+
+
 class Element(pp.ParserElement):
     """An element that skips white space by itself, since some must see whether a line ends."""
 
-    def __init__(self, expected: str = "") -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.expected = expected
         self.callPreparse = self.skipWhitespace = self.mayIndexError = False
 
     def _generateDefaultName(self) -> str:
-        return self.expected or type(self).__name__
-
-    def failure(self, text: Outline, position: int) -> pp.ParseException:
-        return pp.ParseException(text, skip_space(text, position), self.expected, self)
+        return type(self).__name__
 
 
-class Terminal(Element):
-    """A regular expression. It gives `build(span)`, or nothing; `then` must follow, and is dropped."""
+class Terminal(pp.Regex):
+    """A token. It gives `build(span)`, or nothing; `then` must follow it, and is dropped."""
 
     def __init__(
         self, pattern: str, expected: str, build: Callable[[Span], object] | None = None, then: str = ""
     ) -> None:
-        super().__init__(expected)
-        self.pattern = rf"\s*({pattern}){then}"
+        super().__init__(rf"\s*({pattern}){then}")
+        self.callPreparse = self.skipWhitespace = False
+        self.set_name(expected)
         self.build = build
 
-    @cached_property
-    def regex(self) -> re.Pattern[str]:
-        return re.compile(self.pattern)
-
     def parseImpl(self, instring: Outline, loc: int, do_actions: bool = True) -> Parsed:
-        found = self.regex.match(instring, loc)
+        found = self.re_match(instring, loc)
         if found is None:
-            raise self.failure(instring, loc)
+            raise _failure(self, instring, loc)
         if self.build is None:
             return found.end(), []
         return found.end(), [self.build(Span(instring.source, found.start(1), found.end(1)))]
@@ -71,10 +68,11 @@ def symbol(text: str) -> Terminal:
 
 
 class _Cases(Element):
-    """A case's pattern applies after any white space. One that starts with `^` applies on the same line."""
+    """A case's pattern applies after any white space. One that starts with `^` applies on the same
+    line, and must come before the others."""
 
-    def __init__(self, cases: tuple[Case, ...], expected: str = "") -> None:
-        super().__init__(expected)
+    def __init__(self, cases: tuple[Case, ...]) -> None:
+        super().__init__()
         self.patterns = [pattern for pattern, _ in cases]
         self.branches = [None, *(element and element.streamline() for _, element in cases)]
 
@@ -89,12 +87,13 @@ class Choice(_Cases):
     """The first case that fits."""
 
     def __init__(self, expected: str, *cases: Case) -> None:
-        super().__init__(cases, expected)
+        super().__init__(cases)
+        self.set_name(expected)
 
     def parseImpl(self, instring: Outline, loc: int, do_actions: bool = True) -> Parsed:
         found = self.lookahead.match(instring, loc)
         if found is None:
-            raise self.failure(instring, loc)
+            raise _failure(self, instring, loc)
         branch = self.branches[found.lastindex or 0]
         return (loc, []) if branch is None else branch.parseImpl(instring, loc, do_actions)
 
@@ -106,7 +105,7 @@ class _Absent(Element):
 
 def maybe(*cases: Case) -> Choice:
     """The first case that fits, or else the token None."""
-    return Choice("", *cases, ("", _Absent()))
+    return Choice("anything", *cases, ("", _Absent()))
 
 
 class Repeat(_Cases):
@@ -141,7 +140,8 @@ class Node(Element):
     def parseImpl(self, instring: Outline, loc: int, do_actions: bool = True) -> Parsed:
         start = skip_space(instring, loc)
         end, tokens = self.content.parseImpl(instring, start, do_actions)
-        return end, [self.build(Span(instring.source, start, end), *tokens)]
+        node = self.build(Span(instring.source, start, end), *tokens)
+        return (end if end > start else loc), [node]  # an empty match leaves the white space too
 
 
 def group(content: pp.ParserElement) -> Node:

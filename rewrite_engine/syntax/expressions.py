@@ -69,8 +69,6 @@ _unannotated = pp.Forward()
 # The `if` after a comprehension's list starts a filter.
 _unconditional = pp.Forward()
 _target = pp.Forward()
-for _forward in (expression, _unannotated, _unconditional, _target):
-    _forward.leave_whitespace()
 
 
 _kept_comma = Terminal(",", "`,`", containers.Comma)
@@ -106,8 +104,9 @@ def _keyword(span: Span, key: tree.Name | None, value: tree.Expression) -> tree.
 _LAST_IN_ARGUMENT = r"\s*(?:,|(?=\)))"
 _arguments = listed(
     "(",
-    # Most arguments are one name, which needs none of the machinery for operators.
+    # Most arguments are one name or integer, which needs none of the machinery for operators.
     (NAME + _LAST_IN_ARGUMENT, Terminal(NAME, "a name", literals.name_or_value, then=_LAST_IN_ARGUMENT)),
+    (r"\d+" + _LAST_IN_ARGUMENT, Terminal(r"\d+", "a number", literals.number, then=_LAST_IN_ARGUMENT)),
     (rf"(?:{NAME}|{STRING})\s*=(?![=>])", Node(name_or_quoted + equals + expression, _keyword) + comma("(")),
     (r"\*\*", Node(Terminal(r"\*\*", "`**`", lambda _: None) + expression, _keyword) + comma("(")),
     *_items("(", symbol(",")),

@@ -12,6 +12,8 @@ from rewrite_engine.syntax import tree
 MAX_NESTING = 2000
 # Even in hexadecimal, such a number is within the 4,300 digits that Python will print.
 MAX_NUMBER_LENGTH = 2000
+# Far above real use. Each level of a nested type reads its text again.
+MAX_TYPE_LENGTH = 20_000
 # An upper bound on the Python calls that the grammar makes from one bracket to the next.
 _FRAMES_PER_LEVEL = 50
 

@@ -6,7 +6,7 @@ import re
 
 from rewrite_engine.ir.diagnostics import Span, input_error
 from rewrite_engine.ir.types import parse_type
-from rewrite_engine.syntax.limits import MAX_NUMBER_LENGTH
+from rewrite_engine.syntax.limits import MAX_NUMBER_LENGTH, MAX_TYPE_LENGTH
 from rewrite_engine.syntax.tree import Literal, Name
 
 # Wider than what is valid, so that `12ab` is one bad number. The dots of `0...` are a spread.
@@ -71,6 +71,8 @@ def _escaped(escape: str) -> str:
 
 
 def type_literal(span: Span) -> Literal:
+    if span.end - span.start > MAX_TYPE_LENGTH:
+        raise input_error(f"a type may have at most {MAX_TYPE_LENGTH} characters", span)
     try:
         return Literal(span, parse_type(span.text))
     except ValueError as error:

@@ -6,7 +6,8 @@ from difflib import get_close_matches
 
 from rewrite_engine.ir.diagnostics import Diagnostic
 from rewrite_engine.syntax import outline
-from rewrite_engine.syntax.outline import CLOSERS, NAME, Outline, line_start
+from rewrite_engine.syntax.elements import skip_space
+from rewrite_engine.syntax.outline import CLOSERS, NAME, Outline, line_end, line_start
 from rewrite_engine.syntax.statements import A_STATEMENT, END_OF_STATEMENT
 
 # A quoted token is cut here, since the excerpt shows the rest.
@@ -22,6 +23,7 @@ _GRAPH_FILES = (
     ),
 )
 _RULE_FORM = "a rule is `PATTERN => RESULT`, then any `where`, `let` and `for` clauses"
+_TERM_FORM = "a term is one expression, like `add(mul(x: i32, 2), y)`, then any `let` clauses"
 _COMMENT = "a comment starts with `#`"
 _ARROW = "the arrow of a rule is `=>`"
 
@@ -40,7 +42,9 @@ _FOR_BOTH = {
     (
         END_OF_STATEMENT,
         "=>",
-    ): "a rule has one `=>`; is a result missing before? To compare, write `>=`",
+    ): "a rule has one `=>`; to compare, write `>=`",
+    ("`=>`", "("): "a call's `(` stands on the line of its name",
+    ("`:`", ","): "each entry has a colon, as in `{key: value}`; a list is `[a, b]`",
     (END_OF_STATEMENT, ","): "join guards with `and`, and put several results in a list: `[a, b]`",
     (END_OF_STATEMENT, "("): "only a name can be called",
     (END_OF_STATEMENT, "..."): "`...` spreads a list inside a call or a list",
@@ -61,7 +65,7 @@ _FOR_FOUND = {
     "||": "write `or`",
     "!": "write `not`; a dialect's type is `!dialect.name`",
     "?": "a choice is written `a if condition else b`",
-    ".": "there is no attribute access; use functions such as `shape(x)`, and patterns such as `f(x, axis=a)`",
+    ".": "there is no attribute access; use a function, like `shape(x)`, or a pattern, like `f(x, axis=a)`",
     "@": "`@` names what a pattern matches, and follows a plain name: `v @ f(x)`",
     "\\": "a statement can go on in the next line without a backslash",
     "\0": "save the file as UTF-8 text",
@@ -100,12 +104,19 @@ def graph_file(text: Outline, start: int) -> Diagnostic | None:
     return None
 
 
+def describe_in_term(text: Outline, position: int, expected: str) -> Diagnostic:
+    """The message for a term in which `expected` is missing at `position`."""
+    diagnostic = describe(text, skip_space(text, 0), position, expected)
+    return diagnostic._replace(help=_TERM_FORM) if diagnostic.help == _RULE_FORM else diagnostic
+
+
 def describe(text: Outline, start: int, position: int, expected: str) -> Diagnostic:
     """The message for the statement at `start`, where `expected` is missing at `position`."""
     return (
         _slash_comment(text, start, position)
         or _unclosed_literal(text, position)
         or _unclosed_bracket(text, position)
+        or _swallowed_pattern(text, start, position, expected)
         or _unexpected(text, start, position, expected)
     )
 
@@ -149,11 +160,29 @@ def _unclosed_bracket(text: Outline, position: int) -> Diagnostic | None:
     bracket, closer = text[opener], CLOSERS[text[opener]]
     if bracket == "<" or opener in text.brackets.ends or text.startswith(outline.STRAY, position):
         return None
-    rest_of_line = text[position : text.find("\n", position) % (len(text) + 1)]
+    rest_of_line = text[position : line_end(text, position)]
     if rest_of_line.count(closer) > rest_of_line.count(bracket) and not rest_of_line.startswith(tuple(")]}")):
         return None
     advice = f"add the missing `{closer}`"
     return Diagnostic(f"this `{bracket}` is never closed", text.span(opener, opener + 1), advice)
+
+
+def _swallowed_pattern(text: Outline, start: int, position: int, expected: str) -> Diagnostic | None:
+    """A statement that stops short takes the next rule's pattern for its operand, and fails at the arrow."""
+    line = line_start(text, position)
+    if expected != END_OF_STATEMENT or line <= start or not text.startswith("=>", position):
+        return None
+    if re.compile(rf"[ \t]*{NAME}[(@]").match(text, line) and "=>" not in text[line:position]:
+        return _stops_short(text, start, line, "an expression", _RULE_FORM)
+    return None
+
+
+def _stops_short(text: Outline, start: int, position: int, expected: str, advice: str) -> Diagnostic:
+    """The fault is where this statement stops, not in the sound one after it."""
+    end = start + len(text[start:position].rstrip())
+    return Diagnostic(
+        f"expected {expected} after this", text.span(_last_token(text, start, end), end), advice
+    )
 
 
 def _unexpected(text: Outline, start: int, position: int, expected: str) -> Diagnostic:
@@ -161,11 +190,7 @@ def _unexpected(text: Outline, start: int, position: int, expected: str) -> Diag
     advice = _advice(text, start, position, expected)
     is_next_statement = position > start and (not found or _starts_statement(text, position))
     if is_next_statement and expected != END_OF_STATEMENT:
-        # The fault is where this statement stops, not in the sound one after it.
-        end = start + len(text[start:position].rstrip())
-        return Diagnostic(
-            f"expected {expected} after this", text.span(_last_token(text, start, end), end), advice
-        )
+        return _stops_short(text, start, position, expected, advice)
     span = text.span(position, position + len(found))
     if expected in (END_OF_STATEMENT, A_STATEMENT) and not found.isidentifier():
         return Diagnostic(f"unexpected {_shown(found)}", span, advice)
@@ -194,6 +219,10 @@ def _advice(text: Outline, start: int, position: int, expected: str) -> str:
     between_statements = expected in (A_STATEMENT, END_OF_STATEMENT)
     if expected.startswith("`=>`") and found in ("=", "==", ":=", "~"):
         return _ARROW
+    if first_word == "op" and found in ("=>", "->"):
+        return _FOR_STATEMENT["op"]
+    if found.startswith(('"', "'")) and text.source.text.startswith(found[0] * 3, position - 2):
+        return "there are no triple quotes; a rule is documented by the `#` comment above it"
     if specific := _FOR_BOTH.get((END_OF_STATEMENT if between_statements else expected, found)):
         return specific
     if between_statements and found.isidentifier() and (advice := _misplaced_word(found)):
@@ -202,8 +231,7 @@ def _advice(text: Outline, start: int, position: int, expected: str) -> str:
         return "`=>` is the arrow of a rule; to compare, write `>=`"
     if text.open_brackets and found in (")", "]", "}", ","):
         return _FOR_EXPECTED.get(expected, f"something is missing before this `{found}`")
-    is_misread = (found == "=" and first_word in ("op", "def")) or (found in ")]}" and not between_statements)
-    if found in _FOR_FOUND and not is_misread:
+    if found in _FOR_FOUND and not (found == "=" and first_word == "op"):
         return _FOR_FOUND[found]
     if expected.startswith("`,`") and first_word != "op":
         return "put a comma between items"

@@ -41,11 +41,14 @@ def words(*choices: str) -> str:
 # `->`, `&&` and `||` are left out, so that an error can point at them.
 SYMBOL_OPERATOR = r"\*\*|//|<<|>>|[<>=!]=|-(?!>)|&(?!&)|\|(?!\|)|[+*/%^<>]"
 
-_QUOTED = r""""(?:[^"\\\r\n]|\\\r\n|\\.)*"|'(?:[^'\\\r\n]|\\\r\n|\\.)*'"""
+_QUOTED = r"""(?P<quote>["'])(?:(?!(?P=quote))[^\\\r\n]|\\\r\n|\\.)*(?P<closed>(?P=quote))?"""
+# MLIR allows a space before the `<`, which only a shape tells from a comparison.
+_TYPE_START = (
+    r"(?<![\w.])(?:tensor|memref|vector|tuple|complex)(?:<|[ \t]+<(?=\s*(?:[?*]|\d+\s*x)))"
+    r"|!\w+(?:(?:\.[\w$]+)+<?|<)"
+)
 _HIDDEN = re.compile(
-    rf"(?P<comment>#[^\r\n]*)|(?P<string>{_QUOTED})|(?P<open_string>[\"'][^\r\n]*)|(?P<foreign>[^\0-\x7f])"
-    r"|(?P<type>(?<![\w.])(?:tensor|memref|vector|tuple|complex)<|!\w+(?:(?:\.[\w$]+)+<?|<))",
-    re.DOTALL,
+    rf"(?P<comment>#[^\r\n]*)|{_QUOTED}|(?P<foreign>[^\0-\x7f])|(?P<type>{_TYPE_START})", re.DOTALL
 )
 _IN_TYPE = re.compile(rf"{_QUOTED}|->|=>|[<>()\[\]{{}}]|\n\s*\n", re.DOTALL)
 _BRACKET = re.compile(r"[()\[\]{}]|=>")
@@ -122,6 +125,11 @@ def line_start(text: str, position: int) -> int:
     return text.rfind("\n", 0, position) + 1
 
 
+def line_end(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return len(text) if end < 0 else end
+
+
 def starts_line(text: str, position: int) -> bool:
     while position and text[position - 1] in " \t\ufeff":
         position -= 1
@@ -160,7 +168,7 @@ def _hide(text: str) -> str:
             mark, end = _type_end(text, end) if found[0].endswith("<") else (TYPE_MARK, end)
             piece = mark.ljust(end - start, FILLER)
         else:
-            mark = STRING_MARK if found.lastgroup == "string" else OPEN_STRING_MARK
+            mark = STRING_MARK if found["closed"] else OPEN_STRING_MARK
             piece = mark.ljust(end - start, FILLER)
         pieces += [text[position:start], piece]
         position = end

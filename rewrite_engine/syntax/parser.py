@@ -6,7 +6,7 @@ import pyparsing as pp
 
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError, Source
 from rewrite_engine.syntax import mistakes, statements
-from rewrite_engine.syntax.elements import Element, Parsed, Terminal, skip_space
+from rewrite_engine.syntax.elements import Element, Parsed, Terminal
 from rewrite_engine.syntax.limits import check_nesting, room_to_recurse
 from rewrite_engine.syntax.outline import Outline
 from rewrite_engine.syntax.recovery import next_statement
@@ -63,6 +63,6 @@ def parse_term(source: Source) -> Term:
         with room_to_recurse():
             term: Term = _term.parse_string(text)[0]
     except pp.ParseException as error:
-        raise InputError([mistakes.describe(text, skip_space(text, 0), error.loc, error.msg)]) from None
+        raise InputError([mistakes.describe_in_term(text, error.loc, error.msg)]) from None
     check_nesting(term)
     return term

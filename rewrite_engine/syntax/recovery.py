@@ -27,11 +27,12 @@ _LOOK_BACK = 200
 def next_statement(text: Outline, start: int, mistake: int) -> int:
     """Where the first statement from `mistake` on begins, after the broken one at `start`."""
     indent = start - line_start(text, start)
-    for found in re.compile(_START).finditer(text, max(start, line_start(text, mistake))):
+    last_read = start + len(text[start:mistake].rstrip())
+    for found in re.compile(_START).finditer(text, last_read):
         position = found.start(found.lastgroup or 0)
-        if position <= start or position < mistake:
+        if position == start:
             continue
-        if found["keyword"] or text.brackets.arrow_follows(found.end()):
+        if found["keyword"] or found[0].startswith(";") or text.brackets.arrow_follows(found.end()):
             return position
         # A call with no arrow is another broken rule, unless it carries on this one.
         before = text[max(start, position - _LOOK_BACK) : position].rstrip()

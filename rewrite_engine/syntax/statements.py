@@ -88,6 +88,8 @@ _parameters = group(listed("(", ("", variable + comma("("))))
 # Anything that could be meant as a pattern; the checker says why `0 => x` or `x => y` is not one.
 _PATTERN = rf"(?!{words(*CLAUSE_WORDS)}){NAME}\s*(?:[(@:\[+*]|=>|-)|not\b|[-(\[\d{STRING_MARK}{TYPE_MARK}]"
 _ANOTHER = rf"{words(*STATEMENT_WORDS)}|{NAME}[ \t]*[(@]|{STRING}[ \t]*\("
+# Indented text that starts no statement is a broken part of the one before it.
+_NEW_LINE = rf"^[\r\n](?:(?:\s*\n)?\S|\s*(?:{_PATTERN}))"
 
 statement = Choice(
     A_STATEMENT,
@@ -98,4 +100,4 @@ statement = Choice(
     introduced("def", variable + _parameters + equals + expression, tree.Def),
     *DECLARATIONS,
     (_PATTERN, Node(_body, _rule)),
-) + Choice(END_OF_STATEMENT, (r"^[\r\n]", None), (rf";|\Z|{_ANOTHER}", None))
+) + Choice(END_OF_STATEMENT, (_NEW_LINE, None), (rf";|\Z|{_ANOTHER}", None))
