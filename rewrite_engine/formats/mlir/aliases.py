@@ -6,8 +6,8 @@ from rewrite_engine.formats.mlir.strings import STRING
 
 # Aliases that use aliases can double at each step. This many characters, plus this many for each one in the
 # file, is far above what the call stacks of real locations expand to.
-MAX_ALIAS_EXPANSION = 1 << 24
-MAX_ALIAS_EXPANSION_PER_CHARACTER = 100
+MAX_ALIAS_EXPANSION = 1 << 21
+MAX_ALIAS_EXPANSION_PER_CHARACTER = 200
 
 _REFERENCE = rf"{STRING}|([#!][\w$.-]++)(?!<)"
 

@@ -12,6 +12,8 @@ from rewrite_engine.ir.diagnostics import InputError, Source
 
 # The name given to an op's properties when they are not a dictionary, as in `"my.op"() <42>`.
 WHOLE_PROPERTIES = "<properties>"
+# Goes before the name of an attribute in `{}` if one in `<{}>` has the same.
+SHADOWED = "<shadowed>"
 
 
 class MlirAttribute(Attribute):
@@ -44,7 +46,7 @@ class MlirAttribute(Attribute):
         return self.text
 
 
-def attribute_from_text(text: str, is_property: bool = False) -> MlirAttribute:
+def attribute_from_text(text: str) -> MlirAttribute:
     """Raises ValueError unless `text` is exactly one attribute, so that it cannot add to an op's syntax."""
     scanner = Scanner(Source("attribute", text))
     try:
@@ -63,4 +65,4 @@ def attribute_from_text(text: str, is_property: bool = False) -> MlirAttribute:
         and isinstance(decode(term, None)[0], Opaque)
     ):
         raise ValueError(f"MLIR has no attribute `{term}`")
-    return MlirAttribute(term, is_property)
+    return MlirAttribute(term)

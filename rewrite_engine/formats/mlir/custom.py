@@ -37,7 +37,12 @@ def read_any_mlir(source: Source, declarations: Declarations, opt_tool: str | No
             continue
         if locations:  # the tool gives an op with no location its place in the input, which it cannot name
             text = re.sub(r'loc\("(?:<stdin>|-)":', lambda _: f"loc({quote(source.name)}:", text)
-        graph = read_mlir(Source(f"{source.name} (as {tool_name(tool)} printed it)", text), declarations)
+        try:
+            graph = read_mlir(Source(f"{source.name} (as {tool_name(tool)} printed it)", text), declarations)
+        except CustomFormError as error:
+            message = f"the opt tool {tool_name(tool)} did not print the generic form"
+            help = "it must take mlir-opt's --mlir-print-op-generic"
+            raise input_error(message, error.diagnostics[0].span, help) from None
         graph.source = MlirFile(tool, locations)
         return graph
     # The tool that read furthest knows the most of the file's dialects.

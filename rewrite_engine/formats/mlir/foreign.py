@@ -7,13 +7,13 @@ from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.diagnostics import input_error
 from rewrite_engine.ir.graph import Block, Form, Graph, Op, Region, Value, producer, walk_blocks
 
-
+_RESOURCES = "$resources"
 _KEYS_HELP = 'remove it, or move it into the "attrs" of a node'
 
 
 def check_expressible(graph: Graph) -> None:
-    """Refuses what the writer would otherwise drop, or copy without a look: unknown keys, types, locations."""
-    if reason := _unknown_key(*graph.regions):
+    """Refuses unknown keys, which the writer would drop, and malformed text, which it would copy."""
+    if reason := _unknown_key(*graph.regions, known=_RESOURCES):
         raise input_error(f"the graph cannot be written as MLIR: {reason}", help=_KEYS_HELP)
     checked: set[object] = {None}
     for block in walk_blocks(graph.regions):
@@ -27,8 +27,10 @@ def check_expressible(graph: Graph) -> None:
                 checked.update((types, value.location))
 
 
-def _unknown_key(*holders: Value | Region) -> str | None:
-    keys = [key for holder in holders if isinstance(holder.extra, dict) for key in holder.extra]
+def _unknown_key(*holders: Value | Region, known: str | None = None) -> str | None:
+    keys = [
+        key for holder in holders if isinstance(holder.extra, dict) for key in holder.extra if key != known
+    ]
     return f"MLIR has no place for the key `{keys[0]}`" if keys else None
 
 
@@ -39,6 +41,11 @@ def _check_texts(value: Value, texts: list[str | None]) -> None:
                 raise ValueError("it holds a comment")
         except ValueError as error:
             raise cannot_write(value, f"`{text:.80}` is malformed: {error}") from None
+
+
+def resources_of(module: Region) -> list[str]:
+    """The `{-# ... #-}` sections that a JSON file carries for one of its modules."""
+    return module.extra.get(_RESOURCES) or [] if isinstance(module.extra, dict) else []
 
 
 def as_module(region: Region, declarations: Declarations) -> Region:

@@ -5,10 +5,10 @@ import re
 from typing import NamedTuple
 
 from rewrite_engine.formats.mlir.aliases import Aliases
-from rewrite_engine.formats.mlir.attributes import WHOLE_PROPERTIES, MlirAttribute
+from rewrite_engine.formats.mlir.attributes import SHADOWED, WHOLE_PROPERTIES, MlirAttribute
 from rewrite_engine.formats.mlir.scanner import FLAT, SPACE, Scanner
 from rewrite_engine.ir.diagnostics import InputError, Source
-from rewrite_engine.ir.graph import Form
+from rewrite_engine.ir.graph import OUTPUTS, Form
 from rewrite_engine.ir.types import Type, parse_type
 
 Entries = tuple[tuple[str, str], ...]  # the names and texts of attributes
@@ -27,9 +27,8 @@ class Spelling(NamedTuple):
     has_properties: bool  # `<{}>` is not the same as none
 
 
-def shadowed_name(name: str) -> str:
-    """The key of an attribute in `{}` that has the name of one in `<{}>`."""
-    return f"{{{name}}}"
+def is_op_name(name: str) -> bool:
+    return name not in ("", OUTPUTS) and "\0" not in name
 
 
 class FormReader:
@@ -58,7 +57,9 @@ class FormReader:
         start = scanner.position
         scanner.position += 1
         entries = scanner.entries()
-        for text in entries.values():
+        for name, text in entries.items():
+            if name.startswith((SHADOWED, WHOLE_PROPERTIES)):
+                raise scanner.error(f"the attribute name `{name}` is reserved", start)
             if text[0] in "#!":
                 self._check_defined(text, start)
         return tuple(entries.items())
@@ -82,7 +83,7 @@ class FormReader:
                 self._signatures[types] = self._signature(start)
             attributes = {key: MlirAttribute(text, True, self.aliases) for key, text in properties or ()}
             for other, text in others:
-                unique = shadowed_name(other) if other in attributes else other
+                unique = SHADOWED + other if other in attributes else other
                 attributes[unique] = MlirAttribute(text, False, self.aliases)
             spelling = Spelling(types, properties is not None)
             form = self._forms[key] = Form(name, attributes, *self._signatures[types], region_count, spelling)
@@ -154,11 +155,12 @@ class FormReader:
 
     def line_form(self, quoted_name: str, start: int, tail: str) -> Form | None:
         """The form that `tail` spells after an op's operands; None if the full parser must look."""
-        if tail.endswith("{") or not quoted_name.isprintable() or quoted_name == '""' or "\\" in quoted_name:
+        name = quoted_name[1:-1]
+        if tail.endswith("{") or "\\" in name or "\n" in name or not is_op_name(name):
             return None
         self.scanner.position = start
         try:
-            form = self.form(quoted_name[1:-1], self.properties(), 0)
+            form = self.form(name, self.properties(), 0)
         except InputError:
             return None
         if self.scanner.position != start + len(tail.rstrip(" \t")):

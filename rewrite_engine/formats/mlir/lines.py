@@ -37,16 +37,16 @@ def read_lines(block: Block, scopes: Scopes, forms: FormReader) -> None:
             if tail is None or len(tail) == MAX_SHARED_LINE:
                 break
             cut = tail.rfind(" loc(")
+            spelling = tail[:cut] if cut > 0 else tail
+            form = known_form((name, spelling)) or forms.line_form(name, line.start(6), spelling)
+            if form is None:
+                break
             if cut > 0:
                 location = known_location(tail[cut + 1 :]) or forms.line_location(
                     line.start(6) + cut, line.end()
                 )
                 if location is None:
                     break
-                tail = tail[:cut]
-            form = known_form((name, tail)) or forms.line_form(name, line.start(6), tail)
-            if form is None:
-                break
         try:
             if first is None:
                 operands = types = ()

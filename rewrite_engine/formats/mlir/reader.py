@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from rewrite_engine.formats.mlir.aliases import Aliases, ExpansionBudget, ModuleText
-from rewrite_engine.formats.mlir.forms import Entries, FormReader
+from rewrite_engine.formats.mlir.forms import Entries, FormReader, is_op_name
 from rewrite_engine.formats.mlir.lines import read_lines, read_location_aliases
 from rewrite_engine.formats.mlir.scanner import BARE_NAME, LOCAL_NAME, Scanner
 from rewrite_engine.formats.mlir.scopes import Name, Scopes
@@ -141,7 +141,7 @@ class _ModuleReader:
         aliases.definitions[name] = location or scanner.term("an attribute" if name[0] == "#" else "a type")
         if location is None:
             try:
-                aliases.expand(name)
+                aliases.expand(aliases.definitions[name])
             except ValueError as error:
                 raise scanner.error(str(error), start, len(name)) from None
         self._hoist_footer(self.scopes.open[0].region.blocks[0])
@@ -230,8 +230,10 @@ class _ModuleReader:
     def _finish(self, header: _Header, block: Block) -> None:
         scanner, forms = self.scanner, self.forms
         name = scanner.unquoted(header.quoted_name, header.position)
-        if not name or "\0" in name:
-            raise scanner.error("an op's name cannot be empty or hold a null character", header.position, 2)
+        if not is_op_name(name):
+            raise scanner.error(
+                f"an op cannot be called {header.quoted_name}", header.position, len(header.quoted_name)
+            )
         form = forms.form(name, header.properties, len(header.regions))
         self._check_count(header, "operand", len(header.operands), len(form.operand_types))
         op = Op(form, (), block)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from rewrite_engine.formats.mlir.attributes import WHOLE_PROPERTIES, MlirAttribute
+from rewrite_engine.formats.mlir.attributes import SHADOWED, WHOLE_PROPERTIES, MlirAttribute
 from rewrite_engine.formats.mlir.encoding import attribute_text, dictionary_text
-from rewrite_engine.formats.mlir.forms import Spelling, shadowed_name
+from rewrite_engine.formats.mlir.forms import Spelling, is_op_name
 from rewrite_engine.formats.mlir.strings import quote
 from rewrite_engine.ir.attributes import SEGMENT_SIZES, Attribute, AttributeKind, PlainAttribute
 from rewrite_engine.ir.data import LargeElements
@@ -42,15 +42,21 @@ def template(op: Op, declarations: Declarations) -> Template:
     form = op.form
     if isinstance(form.source, Spelling):
         return _as_read(op, form.source)
-    if not form.name or "\0" in form.name:
+    if not is_op_name(form.name):
         raise cannot_write(op, "a name cannot be empty or hold a null character")
     operand_types = tuple([operand.type for operand in op.operands])
     if None in form.result_types or None in operand_types:
         raise cannot_write(
             op, f"{'its result' if None in form.result_types else 'an operand'} has no type", TYPE_HELP
         )
-    properties, others = _encoded(op, declarations.get(form.name))
-    return _template(form.name, properties or None, others, function_type(operand_types, form.result_types))
+    texts, declared = _encoded(op, declarations.get(form.name))
+    # A JSON node may say which go in `<{}>`. MLIR drops a property that an op does not know, so an
+    # undeclared attribute goes in `{}` even if a rule took it from a `<{}>`.
+    stated = getattr(form.source, "properties", None)
+    inherent = [WHOLE_PROPERTIES] if WHOLE_PROPERTIES in texts else declared if stated is None else stated
+    properties = {name: texts.pop(name) for name in inherent if name in texts}
+    types = function_type(operand_types, form.result_types)
+    return _template(form.name, properties if properties or stated else None, texts, types)
 
 
 def _as_read(op: Op, spelling: Spelling) -> Template:
@@ -67,25 +73,22 @@ def _template(name: str, properties: dict[str, str] | None, others: dict[str, st
     if properties is not None:
         whole = properties.get(WHOLE_PROPERTIES)
         before = f" <{whole}>" if whole else dictionary_text(properties, " <{", "}>")
-        if others:
-            shadowed = {shadowed_name(key): key for key in properties}
-            others = {shadowed.get(key, key): text for key, text in others.items()}
+        others = {key.removeprefix(SHADOWED): text for key, text in others.items()} if others else others
     rest = dictionary_text(others, " {", f"}} : {types}") if others else f" : {types}"
     return Template(quote(name), before, rest)
 
 
-def _encoded(op: Op, signature: Signature | None) -> tuple[dict[str, str], dict[str, str]]:
-    """The texts of the attributes that go in `<{}>`, and of those that go in `{}`."""
+def _encoded(op: Op, signature: Signature | None) -> tuple[dict[str, str], list[str]]:
+    """The text of each attribute, and the names of those that are the op's own."""
     attributes = dict(op.form.attributes)
     kinds = {name: spec.kind for name, spec in signature.attributes.items()} if signature else {}
     if signature is not None:
         kinds[SEGMENT_SIZES] = _SEGMENTS_KIND
         if signature.group_count > 1 and (sizes := split_evenly(signature.operands, len(op.operands))):
             attributes.setdefault(SEGMENT_SIZES, PlainAttribute(sizes))
-    properties: dict[str, str] = {}
-    others: dict[str, str] = {}
+    texts = {}
     for name, attribute in attributes.items():
-        if not name:
+        if not name.removeprefix(SHADOWED):
             raise cannot_write(op, "an attribute's name cannot be empty")
         try:
             text = _attribute_text(
@@ -93,17 +96,9 @@ def _encoded(op: Op, signature: Signature | None) -> tuple[dict[str, str], dict[
             )
         except ValueError as error:
             raise cannot_write(op, f"in its attribute `{name}`, {error}") from None
-        # MLIR drops a property that an op does not know, so one that a rule handed on goes in `{}`.
-        stays = isinstance(attribute, MlirAttribute) and attribute.is_property
-        is_property = (stays and (op.form.source is not None or name == WHOLE_PROPERTIES)) or (
-            name in kinds and "." not in name
-        )
         if text is not None:
-            (properties if is_property else others)[name] = text
-    if WHOLE_PROPERTIES in properties:  # it leaves no room for more
-        whole = {WHOLE_PROPERTIES: properties.pop(WHOLE_PROPERTIES)}
-        return whole, properties | others
-    return properties, others
+            texts[name] = text
+    return texts, [name for name in texts if name in kinds and "." not in name]
 
 
 def _attribute_text(op: Op, attribute: Attribute, kind: AttributeKind | None) -> str | None:

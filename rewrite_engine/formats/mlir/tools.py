@@ -59,7 +59,10 @@ def convert(tool: Tool, text: str, generic: bool, locations: bool) -> str:
         return _convert_in_jaxlib(modules, generic, locations)
     options = ["--allow-unregistered-dialect"]
     options += ["--mlir-print-op-generic"] * generic + ["--mlir-print-debuginfo"] * locations
-    options += ["--split-input-file"] * (len(modules) > 1)
+    if len(modules) > 1:
+        options.append("--split-input-file")
+        # The tool would also split at a comment that rules a line.
+        text = SEPARATOR.join([re.sub(r"(?m)^([ \t]*)// ---", r"\1//----", module) for module in modules])
     try:
         done = subprocess.run([*tool, *options], input=text.encode(), capture_output=True, check=False)
     except OSError as error:
@@ -77,12 +80,19 @@ def convert(tool: Tool, text: str, generic: bool, locations: bool) -> str:
 
 def _convert_in_jaxlib(modules: list[str], generic: bool, locations: bool) -> str:
     try:
-        from jax.interpreters.mlir import make_ir_context
+        # Not through jax, which takes ten times as long to import.
         from jaxlib.mlir import ir
+        from jaxlib.mlir._mlir_libs import _chlo, _jax_mlir_ext, _mlirHlo, _sdy, _sdyMpmd, _stablehlo
     except ImportError as error:
         raise ToolFailure(f"it could not be loaded: {error}") from None
-    printed, lines_above = [], 0
-    with make_ir_context() as context:
+    printed, lines_above, upstream = [], 0, ir.DialectRegistry()
+    _jax_mlir_ext.register_dialects(upstream)
+    with ir.Context() as context:
+        context.append_dialect_registry(upstream)
+        context.load_all_available_dialects()
+        _mlirHlo.register_mhlo_dialect(context)
+        for dialect in (_stablehlo, _chlo, _sdy, _sdyMpmd):
+            dialect.register_dialect(context)
         context.allow_unregistered_dialects = True
         for text in modules:
             try:

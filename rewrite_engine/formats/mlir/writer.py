@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rewrite_engine.formats.mlir.aliases import ModuleText
-from rewrite_engine.formats.mlir.foreign import as_module, check_expressible
+from rewrite_engine.formats.mlir.foreign import as_module, check_expressible, resources_of
 from rewrite_engine.formats.mlir.lines import MAX_SHARED_LINE
 from rewrite_engine.formats.mlir.names import Names, block_labels
 from rewrite_engine.formats.mlir.reader import SEPARATOR, MlirFile
@@ -30,6 +30,7 @@ def write_mlir(graph: Graph, declarations: Declarations) -> list[str]:
         if index:
             writer.lines.append(f"\n{SEPARATOR}\n\n")
         writer.write_module(region if writer.was_read else as_module(region, declarations))
+        writer.lines += [f"{text}\n" for text in resources_of(region)]
     writer.flush()
     return writer.pieces
 

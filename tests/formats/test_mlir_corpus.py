@@ -1,0 +1,54 @@
+"""Real files survive reading and writing, as mlir-opt sees them."""
+
+import re
+
+import pytest
+from support.mlir_text import check_any_text, normal_forms, read, write
+
+from rewrite_engine.formats.mlir.attributes import attribute_from_text
+from rewrite_engine.formats.mlir.encoding import attribute_text
+from rewrite_engine.ir.graph import walk
+
+
+def texts_of(corpus, pattern):
+    texts = {path.name: path.read_text(encoding="utf-8") for path in sorted(corpus.glob(pattern))}
+    assert texts
+    return texts
+
+
+@pytest.mark.parametrize("pattern", ["syntax/*.mlir", "passes/*.mlir", "models/*.generic.mlir"])
+def test_files_survive(corpus, mlir_opt, pattern):
+    texts = texts_of(corpus, pattern)
+    before = normal_forms(mlir_opt, list(texts.values()))
+    after = normal_forms(mlir_opt, [write(read(text)) for text in texts.values()])
+    assert [name for name, old, new in zip(texts, before, after, strict=True) if old != new] == []
+
+
+@pytest.mark.parametrize("pattern", ["syntax/*.mlir", "models/*.generic.mlir"])
+def test_locations_survive(corpus, mlir_opt, pattern):
+    def located(texts):
+        printed = normal_forms(mlir_opt, texts, "--mlir-print-debuginfo", "--mlir-print-local-scope")
+        # An op with no location gets its place in the input.
+        return [re.sub(r'"[^"]*<stdin>[^"]*":\d+:\d+', "", text) for text in printed]
+
+    texts = [text for text in texts_of(corpus, pattern).values() if "loc(" in text]
+    assert located([write(read(text)) for text in texts]) == located(texts)
+
+
+def test_every_attribute_decodes(corpus):
+    assert all(map(check_any_text, texts_of(corpus, "syntax/*.mlir").values()))
+
+
+def test_data_with_the_plain_encoding_is_written_as_the_same_attribute(corpus, mlir_opt):
+    graphs = map(read, texts_of(corpus, "syntax/*.mlir").values())
+    ops = [op for graph in graphs for op in walk(graph.regions)]
+    texts = {attribute.standalone_text() for op in ops for attribute in op.form.attributes.values()}
+    attributes = [attribute_from_text(text) for text in sorted(texts)]
+    pairs = [(each.text, attribute_text(each.decode(None))) for each in attributes if each.encoding() is None]
+    respelled = [pair for pair in pairs if pair[0] != pair[1]]
+    assert len(respelled) > 20
+    before, after = (
+        normal_forms(mlir_opt, [f'"my.op"() {{a = {text}}} : () -> ()' for text in side])
+        for side in zip(*respelled, strict=True)
+    )
+    assert after == before
