@@ -63,6 +63,7 @@ def decoded(text, kind=None):
         ("dense<2.0> : tensor<1000000x1000000xf32>", ELEMENTS, 2.0),
         ('dense<"0x0000803F"> : tensor<5000xf32>', ELEMENTS, 1.0),
         ('dense<"0x0100FFFF"> : tensor<2x1xi16>', ELEMENTS, ((1,), (-1,))),
+        ('dense<"0x003C0080"> : tensor<2xf16>', ELEMENTS, (1.0, -0.0)),
         ('dense<"0x05"> : tensor<3xi1>', ELEMENTS, (True, False, True)),
         ('dense<"0x010001"> : tensor<3xi1>', ELEMENTS, (True, False, True)),
         ('dense<"0x0101"> : tensor<9xi1>', ELEMENTS, (True, *[False] * 7, True)),

@@ -48,6 +48,11 @@ def test_a_program_survives_a_trip_through_json(mlir_opt):
     assert 'loc(callsite("model.py":1:2 at "model.py":1:2))' in back
 
 
+def test_comments_go_from_attributes_but_not_from_a_dialect_s_own_syntax():
+    text = '"a.b"() {a = [dense // one\n<1> : tensor<i8>, "//", #my<x // y\n>]} : () -> ()\n'
+    assert write(read(text)) == text.replace("// one", "")
+
+
 def test_a_location_in_a_comment_is_not_read():
     assert read('"a.b"() : () -> () // was loc(#gone)').entry.ops[0].location is None
 

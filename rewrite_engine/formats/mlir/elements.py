@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 from functools import partial
 
 from rewrite_engine.ir.data import (
@@ -28,6 +29,7 @@ _MAX_DECIMAL_BITS = 2000
 # A splat that is read as a list stays opaque past this length, which no list of sizes or indices nears.
 MAX_SPELLED_OUT_SPLAT = 1 << 20
 
+_STRUCT_CODES = {"i8": "b", "i16": "h", "i32": "i", "i64": "q", "f16": "e", "f32": "f", "f64": "d"}
 _NUMBER = re.compile(r"(-?)\s*(?:0x([0-9a-fA-F]+)|([0-9]+)(\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)")
 
 
@@ -130,6 +132,10 @@ def _blob_elements(blob: bytes, elem: Type, count: int) -> list[Number]:
     size = (elem.width + 7) // 8
     if len(blob) not in (size, size * count):
         raise ValueError("the blob has the wrong length")
+    if code := _STRUCT_CODES.get(elem.text):
+        numbers = list(struct.unpack(f"<{len(blob) // size}{code}", blob))
+        if not any(map(math.isnan, numbers)):  # `struct` does not keep a NaN's payload
+            return numbers
     return [
         _from_bits(int.from_bytes(blob[at : at + size], "little"), elem) for at in range(0, len(blob), size)
     ]

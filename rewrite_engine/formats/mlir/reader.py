@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rewrite_engine.formats.mlir.aliases import Aliases, ExpansionBudget, ModuleText
 from rewrite_engine.formats.mlir.forms import Entries, FormReader, is_op_name
 from rewrite_engine.formats.mlir.lines import read_lines, read_location_aliases
-from rewrite_engine.formats.mlir.scanner import BARE_NAME, LOCAL_NAME, Scanner
+from rewrite_engine.formats.mlir.scanner import BARE_NAME, LOCAL_NAME, SPACE, Scanner
 from rewrite_engine.formats.mlir.scopes import Name, Scopes
 from rewrite_engine.formats.mlir.strings import STRING
 from rewrite_engine.ir.declarations import Declarations
@@ -17,7 +17,7 @@ SEPARATOR = "// -----"
 SEPARATOR_LINE = rf"(?m)^[ \t]*{SEPARATOR}[ \t\r]*$"
 
 _RESULTS = re.compile(rf"%({LOCAL_NAME})(?:\s*:\s*([0-9]{{1,18}}))?", re.A)
-_OPERAND = re.compile(rf"%({LOCAL_NAME})(?:\s*#0*([0-9]+))?", re.A)
+_OPERAND = re.compile(rf"%({LOCAL_NAME})(?:{SPACE}#0*([0-9]+))?", re.A)
 _LABEL = re.compile(rf"\^({LOCAL_NAME})", re.A)
 _ARGUMENT = re.compile(rf"%({LOCAL_NAME})", re.A)
 _ALIAS = re.compile(rf"[#!](?:{LOCAL_NAME})", re.A)

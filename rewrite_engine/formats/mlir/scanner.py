@@ -1,5 +1,6 @@
 """Finds where MLIR's attributes, types and locations end, without asking what they mean."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -21,10 +22,10 @@ _ANGLES = rf"<{FLAT}(?<!-)>"
 # One part of a term, and the `:` or `->` that joins it to the next. The commonest brackets are matched whole;
 # for the others the match ends with the one that opens.
 _ATOM = re.compile(
-    rf"(?:(?!loc\s*+\(|distinct\s*+\[)(?:[#!][\w$.-]++|@?{BARE_NAME})(?:{_ANGLES}|(?!\s*+<))"
-    rf"|(?:-\s*+)?(?:0x[0-9a-fA-F]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
+    rf"(?:(?!loc\s*+\(|distinct\s*+\[)(?:[#!][\w$.-]++|@?{BARE_NAME})(?:{_ANGLES}|(?!{SPACE}<))"
+    rf"|(?:-{SPACE})?(?:0x[0-9a-fA-F]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
     rf'|\({FLAT}(?:{_ANGLES}{FLAT}){{0,99}}\)|"[^"\\\n]{{0,99}}+"|\?)(?P<joint>{SPACE}(?:->|::?){SPACE})?'
-    r'|(?P<opener>(?:distinct\s*+\[\s*+\d++\s*+\]|[#!A-Za-z_][\w$.-]*+)\s*+<|loc\s*+\(|@"|[(\[{"])',
+    rf'|(?P<opener>(?:distinct\s*+\[\s*+\d++\s*+\]|[#!A-Za-z_][\w$.-]*+){SPACE}<|loc\s*+\(|@"|[(\[{{"])',
     re.A,
 )
 _JOINT = re.compile(rf"{SPACE}(?:->|::?){SPACE}", re.A)
@@ -114,9 +115,7 @@ class Scanner:
     def text_from(self, start: int) -> str:
         """The text up to here, without comments."""
         text = self.text[start : self.position]
-        if "\n" in text and "//" in text:
-            return re.sub(rf"({STRING})|//.*(?=\n)", r"\1", text)
-        return text
+        return _without_comments(text) if "\n" in text and "//" in text else text
 
     def entries(self, closer: str = "}") -> dict[str, str]:
         """The `name = value` pairs up to `closer`, as text. A name alone has the value `unit`."""
@@ -191,3 +190,15 @@ class Scanner:
         if end < 0 or text.find("\n", start, end) >= 0:
             raise self.error("this string is not closed on its line", start)
         return end + 1
+
+
+def _without_comments(text: str) -> str:
+    scanner, kept, start = Scanner(Source("term", text)), [], 0
+    while found := re.compile(r'//.*|"|[#!][\w$.-]++<').search(text, scanner.position):
+        if found[0].startswith("//"):
+            kept.append(text[start : found.start()])
+            start = scanner.position = found.end()
+        else:  # a string, or a dialect's own syntax
+            scanner.position = found.end() - 1
+            scanner.skip_group(math.inf)
+    return "".join([*kept, text[start:]])
