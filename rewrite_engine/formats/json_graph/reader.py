@@ -132,7 +132,7 @@ def _check_kind_of_file(fields: Any, scope: Scope) -> None:
                 f"this is networkx's node-link or adjacency JSON: its operands are in `{key}`",
                 (key,),
                 "list each node's operands, in order, in its own `inputs`;\n"
-                "or load it with networkx.node_link_graph and pass that to rewrite_engine.from_networkx",
+                "or load it with networkx.node_link_graph and pass that to the Python API's from_networkx",
                 at_key=True,
             )
 
