@@ -8,6 +8,7 @@ from rewrite_engine.semantics import (
     hlo_movement,
     hlo_reductions,
     linalg,
+    shape_probes,
     tensors,
 )
 from rewrite_engine.semantics.machine import Semantics
@@ -21,6 +22,7 @@ SEMANTICS: dict[str, Semantics] = {
     **hlo_movement.SEMANTICS,
     **hlo_reductions.SEMANTICS,
     **linalg.SEMANTICS,
+    **shape_probes.SEMANTICS,
 }
 
 _STRUCTURE = frozenset(["func.func", *control.YIELDS, *control.BRANCHES])

@@ -16,9 +16,11 @@ Option = TypeVar("Option")
 class Oracle:
     """Settles the open results of one run, and records that it was asked."""
 
-    __slots__ = ("asked_implementation", "contrary", "option_counts", "picks")
+    __slots__ = ("asked_implementation", "contrary", "folding", "option_counts", "picks")
 
-    def __init__(self) -> None:
+    def __init__(self, folding: bool = False) -> None:
+        # A fold takes what `nsz` and a NaN's bits allow: the result that IEEE 754 gives.
+        self.folding = folding
         self.start((), contrary=False)
 
     def start(self, picks: tuple[int, ...], contrary: bool) -> None:

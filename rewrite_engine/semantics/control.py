@@ -147,5 +147,4 @@ SEMANTICS: dict[str, Semantics] = {
     "stablehlo.if": Builder(_if),
     "stablehlo.case": Builder(_case),
     "stablehlo.while": Builder(_hlo_while),
-    "stablehlo.optimization_barrier": lambda site, *values: as_results(values),
 }

@@ -17,6 +17,7 @@ from rewrite_engine.semantics.machine import (
     same_shape,
     splat,
 )
+from rewrite_engine.semantics.nans import OpenNaN
 from rewrite_engine.semantics.primitives import Primitives
 from rewrite_engine.semantics.scalars import ELEMENTWISE, Kernel, scalar_kernel
 from rewrite_engine.semantics.values import POISON, Element, Repeated, RunValue, Tensor
@@ -29,7 +30,7 @@ _BROADCASTING = {
     for name in (
         *("add", "subtract", "multiply", "divide", "remainder", "power", "atan2", "maximum", "minimum"),
         *("and", "or", "xor", "shift_left", "shift_right_arithmetic", "shift_right_logical"),
-        *("compare", "select"),
+        "compare",
     )
 }
 
@@ -55,7 +56,7 @@ def _map(machine: Machine, kernel: Kernel, *operands: Tensor) -> Tensor:
         choices = machine.oracle.option_counts
         before = len(choices)
         element = kernel(*[column[0] for column in columns])
-        if len(choices) == before:
+        if len(choices) == before and (machine.oracle.folding or type(element) is not OpenNaN):
             return splat(shape, element)
     machine.spend(len(columns[0]))
     return Tensor(shape, list(map(kernel, *columns)))

@@ -119,7 +119,7 @@ def _hlo_compare(p: Primitives, a: float, b: float) -> bool:
 
 def _reduce_precision(p: Primitives, a: float) -> float:
     if a != a:
-        return p.round(a, a)
+        return p.round(a, a) if p.data["mantissa_bits"] else math.inf  # a NaN needs a mantissa bit
     form = FLOAT_FORMATS[p.source.text]
     dropped = form.precision - 1 - p.data["mantissa_bits"]
     if dropped > 0:
@@ -203,9 +203,8 @@ ON_FLOATS: dict[str, Scalar] = spread(
         "math.fma": _fused_multiply_add,
         "math.fpowi": lambda p, a, n: p.round(libm.integer_power(a, n), a),
         "math.clampf": _clamp,
-        "math.sincos": lambda p, a: (ON_FLOATS["math.sin"](p, a), ON_FLOATS["math.cos"](p, a)),
         "math.isnan": lambda p, a: a != a,
-        "math.isinf": lambda p, a: math.isinf(a),
+        "math.isinf chlo.is_inf": lambda p, a: math.isinf(a),
         "math.isfinite stablehlo.is_finite": lambda p, a: math.isfinite(a),
         "math.isnormal": _is_normal,
         "stablehlo.clamp": lambda p, low, a, high: _minimum(p, _maximum(p, a, low), high),

@@ -33,7 +33,7 @@ def fold(op: Op, binder: Binder) -> tuple[Data, ...] | None:
         from rewrite_engine.semantics.tensor_folding import fold_values
 
         return fold_values(op, binder)
-    oracle, count = Oracle(), len(op.operands)
+    oracle, count = Oracle(folding=True), len(op.operands)
     kernel = scalar_kernel(origin, types[:count], types[count:], form.data, oracle)
     elements = [operand.form.data["value"] for operand in op.operands]
     if kernel is None or not all(isinstance(element, int | float) for element in elements):

@@ -72,11 +72,14 @@ def pick(machine: Machine, elements: Sequence[Element], window: Window) -> Tenso
 def overwrite(machine: Machine, base: Tensor, window: Window, update: Sequence[Element]) -> Tensor:
     if not update:
         return base
-    if type(base.elements) is Repeated and type(update) is Repeated:
-        if data_key(base.elements[0]) == data_key(update[0]) and base.elements[0] == update[0]:
-            return base
-        if base.elements[0] is update[0] or (len(update) == len(base.elements) and all(window.strides)):
-            return Tensor(base.shape, Repeated(update[0], len(base.elements)))
+    if (
+        type(base.elements) is Repeated
+        and type(update) is Repeated
+        and data_key(base.elements[0]) == data_key(update[0])
+    ):
+        return base
+    if type(update) is Repeated and len(update) == len(base.elements) and all(window.strides):
+        return Tensor(base.shape, update)
     machine.spend(len(base.elements))
     elements = list(base.elements)
     for position, element in zip(window.positions(machine), update, strict=True):

@@ -16,10 +16,8 @@ _PERMUTING_MAP = re.compile(r"affine_map<\(([\w, ]*)\) *-> *\(([\w, ]*)\)>")
 _PRODUCTS: dict[str, Maps] = {
     "linalg.matmul": [(0, 2), (2, 1), (0, 1)],
     "linalg.batch_matmul": [(0, 1, 3), (0, 3, 2), (0, 1, 2)],
-    "linalg.matvec": [(0, 1), (1,), (0,)],
-    "linalg.dot": [(0,), (0,), ()],
 }
-_POINTWISE = "fill copy abs exp log sqrt tanh negf add sub mul div max min select"
+_POINTWISE = "fill copy abs exp log sqrt tanh negf add sub mul div max min"
 
 
 def _parsed_map(site: Site, attribute: object) -> list[int]:

@@ -28,9 +28,9 @@ class Frame(dict[Value, RunValue]):
 class Machine:
     __slots__ = ("budget", "depth", "frame", "limit", "oracle", "stack")
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, folding: bool = False) -> None:
         self.limit = limit
-        self.oracle = Oracle()
+        self.oracle = Oracle(folding)
         self.reset()
 
     def reset(self) -> None:

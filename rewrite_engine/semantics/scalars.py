@@ -37,7 +37,7 @@ def scalar_kernel(
     if origin == "math.fpowi" and operands[1].elem is I1:
         scalar = partial(_with_signed_bit, scalar)
     if flags := data.get("fastmath"):
-        scalar = _with_fast_math(scalar, flags)
+        scalar = _with_fast_math(scalar, flags, oracle)
     return _passing_poison(
         scalar, p, len(operands), POISON if len(results) == 1 else (POISON,) * len(results)
     )
@@ -63,29 +63,26 @@ def _passing_poison(scalar: Scalar, p: Primitives, count: int, poison: Any) -> K
     return lambda *operands: poison if POISON in operands else scalar(p, *operands)
 
 
-def _with_fast_math(scalar: Scalar, flags: Sequence[str]) -> Scalar:
+def _with_fast_math(scalar: Scalar, flags: Sequence[str], oracle: Oracle) -> Scalar:
     """The other flags allow inexact rewrites, and change no value."""
-    no_nans, no_infinities, no_signed_zeros = "nnan" in flags, "ninf" in flags, "nsz" in flags
+    no_nans, no_infinities = "nnan" in flags, "ninf" in flags
+    frees_zeros = "nsz" in flags and not oracle.folding
 
     def is_ruled_out(number: Element) -> bool:
-        return isinstance(number, float) and (
-            no_nans if number != number else no_infinities and math.isinf(number)
-        )
+        return no_nans if number != number else no_infinities and number in (math.inf, -math.inf)
 
     def readings(number: Element) -> tuple[Element, ...]:
-        return (number, -number) if no_signed_zeros and type(number) is float and not number else (number,)
+        return (number, -number) if frees_zeros and type(number) is float and not number else (number,)
 
-    def compute(p: Primitives, *operands: Element) -> Any:
-        options = {}
-        broken = any(map(is_ruled_out, operands))
-        for variant in product(*map(readings, operands)):
-            found = scalar(p, *variant)
-            several = type(found) is tuple
-            results = [
-                POISON if broken or is_ruled_out(one) else one for one in (found if several else [found])
-            ]
-            for option in product(*map(readings, results)):
-                options[data_key(option)] = option if several else option[0]
-        return p.oracle.choose(list(options.values()))
+    def compute(p: Primitives, *operands: Element) -> Element:
+        if any(map(is_ruled_out, operands)):
+            return POISON
+        if frees_zeros:
+            results = [scalar(p, *variant) for variant in product(*map(readings, operands))]
+            options = {data_key(option): option for result in results for option in readings(result)}
+            result = oracle.choose(list(options.values()))
+        else:
+            result = scalar(p, *operands)
+        return POISON if is_ruled_out(result) else result
 
     return compute

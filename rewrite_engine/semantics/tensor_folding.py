@@ -30,7 +30,7 @@ def fold_values(op: Op, binder: Binder) -> tuple[Data, ...] | None:
     is_pure = form.effect == PURE or "pure" in form.signature.traits
     if not is_pure or not op.values or any(type_.kind == "memref" for type_ in types):
         return None
-    machine = Machine(FOLD_STEPS)
+    machine = Machine(FOLD_STEPS, folding=True)
     try:
         operands = []
         for operand, type_ in zip(op.operands, types, strict=False):

@@ -1,10 +1,9 @@
-"""The `tensor` and `shape` dialects, the ops that test shape functions, and what memrefs do alike."""
+"""The `tensor` and `shape` dialects, and the `memref` ops that do alike."""
 
 from collections.abc import Sequence
 from math import prod
 
 from rewrite_engine.ir.data import LargeElements, Opaque, flatten
-from rewrite_engine.ir.graph import producer
 from rewrite_engine.ir.types import INDEX
 from rewrite_engine.semantics import layout
 from rewrite_engine.semantics.errors import NoSemantics, Undefined
@@ -30,6 +29,8 @@ Group = Sequence[Element]
 
 def constant_value(op_name: str, payload: object, shape: Sequence[int | None] | None) -> RunValue:
     """The value of a constant with that payload; `shape` is None for a scalar."""
+    if shape is not None and 0 in shape:
+        payload = ()
     if isinstance(payload, LargeElements):
         payload = payload.load()
     if isinstance(payload, Opaque):
@@ -139,23 +140,6 @@ def _broadcast_shapes(site: Site, *shapes: Tensor) -> Tensor:
     return shape_tensor(layout.broadcast_sizes([integers(site, shape, "a size") for shape in shapes]))
 
 
-def _type_components(site: Site, value: RunValue) -> RunValue:
-    """Its operand, unless its attributes contradict that operand's run-time type."""
-    maker = producer(site.op.operands[0])
-    if maker is None or maker.results is not None or type(value) is not Tensor:
-        return value
-    dims = site.data.get("dims0", value.shape)
-    agrees = len(dims) == len(value.shape) and all(
-        n in (-1, size) for n, size in zip(dims, value.shape, strict=True)
-    )
-    elem = site.operand_types[0].elem
-    if agrees and site.data.get("element_type0", elem) is elem:
-        return value
-    # An empty tensor has no element to be poison.
-    require(value.elements, "the stated shape or element type is wrong")
-    return splat(value.shape, POISON)
-
-
 SEMANTICS: dict[str, Semantics] = spread(
     {
         "tensor.empty": lambda site, *dynamic: splat(site.result_sizes(dynamic), POISON),
@@ -176,10 +160,8 @@ SEMANTICS: dict[str, Semantics] = spread(
         "tensor.pad": Builder(_pad),
         "tensor.extract_slice": _extract_slice,
         "tensor.insert_slice": _insert_slice,
-        "shape.shape_of mhlo_test.reify_return_type_shapes": lambda site, shaped: shape_tensor(shaped.shape),
+        "shape.shape_of": lambda site, shaped: shape_tensor(shaped.shape),
         "shape.const_shape": lambda site: shape_tensor(site.data["shape"]),
         "shape.broadcast": _broadcast_shapes,
-        "mhlo_test.get_return_type_components": lambda site, value: value,
-        "mhlo_test.return_type_components": _type_components,
     }
 )
