@@ -70,6 +70,7 @@ class OpPattern(NamedTuple):
     # If `grouped`, there is one pattern for each declared slot, an Items for each group.
     operands: tuple[Pattern, ...]
     grouped: bool
+    # A root written `const(c)` is a constant op whose attribute `value` has that Constant.
     attributes: tuple[tuple[str, Pattern], ...]
     rest: Pattern | None  # `**rest` or `**_`
     regions: Pattern | None
@@ -112,7 +113,7 @@ class Apply(NamedTuple):
     """A built-in function, by its name in `runtime.functions.FUNCTIONS`; or a form of the language:
 
     const (number or list), annotate (value, type), pick (op, k), given (type variable), list (items...),
-    dict (key, value, ...), index (list, position), slice (list, start, stop, step), if (condition, then,
+    dict (key, value, ...), dict_of (pairs), one_of (types...), item (list, position), slice (list, start, stop, step), if (condition, then,
     otherwise), and, or, not, `is` (value, Literal op name), is_const (value), `u-`, `u+`, `u~`, or a binary
     operator. `numeric` says that the operands are surely numbers.
     """
@@ -179,7 +180,7 @@ class Rule(NamedTuple):
 
 class Term(NamedTuple):
     span: Span
-    inputs: tuple[tuple[str, Type | None], ...]
+    inputs: tuple[tuple[str, str, Type | None], ...]  # each one's name, its variable and its stated type
     lets: tuple[Clause, ...]
     value: Expression
 
@@ -199,6 +200,7 @@ class Declaration(NamedTuple):
     result_types: tuple[Expression | None, ...]
     requires: tuple[Expression, ...]
     means: Expression | None
+    shares: str | None = None  # the op whose expressions it has, in place of the above
 
 
 @dataclass
@@ -207,6 +209,7 @@ class Program:
     expectations: list[Expectation]
     declarations: dict[str, Declaration]
     constant_ops: dict[str, str]
+    dialects: list[str]  # all that some file `use`s
     warnings: list[Diagnostic]
 
 

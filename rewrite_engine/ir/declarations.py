@@ -108,6 +108,10 @@ class Declarations:
     def with_user(self, user: Dialect) -> "Declarations":
         return Declarations(self._bundled, self.bundled_names, user)
 
+    def without(self, dialect: str) -> "Declarations":
+        """The bundled declarations, as the file of one of their dialects sees them."""
+        return Declarations(lambda name: None if name == dialect else self._bundled(name), self.bundled_names)
+
     def _home(self, name: str) -> Dialect | None:
         if self.user is not None and name in self.user.signatures:
             return self.user
@@ -133,6 +137,11 @@ class Declarations:
             if home is not None and dialect in home.constant_ops:
                 return home.constant_ops[dialect]
         return None
+
+    def of_dialect(self, dialect: str) -> list[Signature]:
+        homes = [home for home in (self._bundled(dialect), self.user) if home is not None]
+        merged = {name: found for home in homes for name, found in home.signatures.items()}
+        return [found for name, found in merged.items() if dialect_of(name) == dialect]
 
     def all(self) -> dict[str, Signature]:
         """Every declared op. This loads every bundled dialect."""

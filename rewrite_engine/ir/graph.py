@@ -80,6 +80,8 @@ class Form:
         self.region_count = region_count
         self.source = source  # the format's own record of the spelling; None for an op that a rule made
         self.binder: object = None
+        self.signature = None
+        self.effect = EFFECTFUL
         self.kind: str | None = None  # the name, once bound, if patterns may match it
         self.is_constant = False
         self.number: int | float | None = None  # of a scalar or splat constant, as `const(c)` binds it

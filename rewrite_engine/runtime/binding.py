@@ -10,8 +10,8 @@ from rewrite_engine.ir.declarations import Declarations, Signature, Slot, split_
 from rewrite_engine.ir.graph import EFFECTFUL, OUTPUTS, PURE, REMOVABLE, Form, Graph, Types, walk
 from rewrite_engine.ir.numbers import as_signed, as_unsigned, has_numbers
 from rewrite_engine.ir.types import I64
-from rewrite_engine.runtime.functions import reading_of_true
-from rewrite_engine.runtime.inference import Inference, Misfit
+from rewrite_engine.runtime.functions import may_be_buffer, reading_of_true
+from rewrite_engine.runtime.inference import Inference, Misfit, by_slot
 
 # Stands among a form's unaccounted attributes if it has regions. No attribute has an empty name.
 REGIONS = ""
@@ -56,13 +56,13 @@ class Binder:
             except ValueError as error:
                 form.signature = form.kind = signature = None
                 form.problem, form.data = str(error), {}
-        form.effect = _effect(signature)
+        form.effect = _effect(form)
         self._account_for_attributes(form, signature)
         if signature is not None and "constant" in signature.traits and form.unaccounted <= {"value"}:
             _read_constant(form)
 
     def _account_for_attributes(self, form: Form, signature: Signature | None) -> None:
-        wanted = self.named is None or form.name in self.named or form.effect != EFFECTFUL
+        wanted = self.named is None or form.name in self.named or (signature and signature.declares_effects)
         unaccounted = [REGIONS] if form.region_count else []
         for name, attribute in form.attributes.items():
             spec = signature.attributes.get(name) if signature else None
@@ -142,12 +142,22 @@ def segments_of(signature: Signature, attributes: Mapping[str, Attribute], total
     return listed
 
 
-def _effect(signature: Signature | None) -> int:
-    if signature is None or not signature.declares_effects:
+def _effect(form: Form) -> int:
+    signature = form.signature
+    if signature is None or not signature.declares_effects or "terminator" in signature.traits:
         return EFFECTFUL
-    if signature.writes or signature.frees or "terminator" in signature.traits:
+    groups = (
+        by_slot(signature.operands, form.segments, form.operand_types) if signature.accesses_memory else []
+    )
+
+    def reaches_a_buffer(slots: tuple[int, ...]) -> bool:
+        return any(may_be_buffer(type_) for slot in slots for type_ in groups[slot])
+
+    if "pure" not in signature.traits:
+        return EFFECTFUL if signature.writes or signature.frees else REMOVABLE
+    if reaches_a_buffer(signature.writes + signature.frees):
         return EFFECTFUL
-    return PURE if "pure" in signature.traits and not signature.accesses_memory else REMOVABLE
+    return REMOVABLE if "allocates" in signature.traits or reaches_a_buffer(signature.reads) else PURE
 
 
 def _read_constant(form: Form) -> None:

@@ -62,6 +62,11 @@ class Builder(StepCounter):
         op.regions = request.regions
         return op
 
+    def build_grouped(self, request: Request, groups: tuple[Any, ...], stated: Types | None = None) -> Any:
+        """With one list of operands for each slot."""
+        operands = tuple([operand for group in groups for operand in group])
+        return self.build(request._replace(groups=tuple(map(len, groups))), operands, stated)
+
     def _fill(
         self, request: Request, described: Hashable, operands: tuple[Any, ...], stated: Types | None
     ) -> tuple[Value, ...] | None:
@@ -173,24 +178,24 @@ class Builder(StepCounter):
     def pick(self, item: Any, position: Any) -> Any:
         """`item[position]`, for an op or a list."""
         if isinstance(item, Deferred):
-            if item.built is None:
-                item.built = self.build(
-                    item.request, item.operands, self._unknown_results(item.request, position)
-                )
-            item = item.built
+            item = self.settle(item, position + 1)
         if not isinstance(item, Op):
             return item[position]
         if item.block is None and item.form.signature is None:
             item = self._picked.setdefault((item.form.meaning, item.operands, item.regions), item)
         return item.values[position]
 
-    def _unknown_results(self, request: Request, position: int) -> Types:
-        signature = self.declarations.get(request.name)
-        count = request.result_count or position + 1
-        if signature is not None and all(slot.count_ == "one" for slot in signature.results):
-            count = len(signature.results)
-        check_length(count)
-        return (None,) * count
+    def settle(self, item: Deferred, count: int = 1) -> Op:
+        """The op, where nothing will tell its types. It has `count` results unless that is known otherwise."""
+        if item.built is None:
+            signature = self.declarations.get(item.request.name)
+            count = item.request.result_count or count
+            if signature is not None and all(slot.count_ == "one" for slot in signature.results):
+                count = len(signature.results)
+            check_length(count)
+            item.built = self.build(item.request, item.operands, (None,) * count)
+        assert item.built is not None
+        return item.built
 
     def _needed_types(self, request: Request, types: Types, stated: Types | None) -> Types:
         signature = self.declarations.get(request.name)
@@ -235,6 +240,9 @@ class Builder(StepCounter):
                 attributes[name] = (
                     given if isinstance(given, Attribute) else PlainAttribute(attribute_data(given))
                 )
+                continue
+            if spec.kind.name == "any" and isinstance(given, Attribute):
+                attributes[name] = given
                 continue
             data = given.decode(spec.kind) if isinstance(given, Attribute) else attribute_data(given)
             data = spec.kind.normalise(data)

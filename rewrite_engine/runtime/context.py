@@ -41,8 +41,13 @@ class Context(Builder):
     def each_user(self, value: Any) -> Iterator[Op]:
         raise NoValue("`users` is known only while rules are applied")
 
-    def check_memory(self, root: Op, replacement: Replacement, inner: Sequence[Op]) -> None:
-        """Raises NoValue if moving the accesses of the matched ops `inner` to the root is not safe."""
+    def check_memory(
+        self, root: Op, replacement: Replacement, inner: Sequence[Op], pure: Sequence[Op]
+    ) -> None:
+        """Raises NoValue if moving the accesses of the matched ops `inner` to the root is not safe.
+
+        `pure` are the matched ops that the rule makes pure by naming them.
+        """
 
     def users(self, value: Any) -> tuple[Op, ...]:
         return tuple(self.each_user(value))

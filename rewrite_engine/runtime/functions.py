@@ -186,12 +186,16 @@ def written(value: Any) -> tuple[Value, ...]:
     op = op_of(value)
     if op.form.signature is None:
         raise NoValue(f"{op.form.name} is not declared")
-    return slot_operands(op, op.form.signature.writes)
+    return buffers_in(op, op.form.signature.writes)
 
 
-def slot_operands(op: Op, slots: Iterable[int]) -> tuple[Value, ...]:
-    """The operands in those slots of the op's declaration."""
-    return tuple([value for slot in slots for value in operand_group(op, slot)])
+def may_be_buffer(type_: Type | None) -> bool:
+    return type_ is None or type_.kind in ("memref", "opaque", "tuple")
+
+
+def buffers_in(op: Op, slots: Iterable[int]) -> tuple[Value, ...]:
+    """The operands in those slots of the op's declaration. An effect on a tensor or a number is no effect."""
+    return tuple([value for slot in slots for value in operand_group(op, slot) if may_be_buffer(value.type)])
 
 
 def operand_group(op: Op, slot: int) -> tuple[Value, ...]:
@@ -291,6 +295,7 @@ FUNCTIONS = {
     "with_elem": Function(with_elem, 2, 2, "type", "type"),
     "int_type": Function(int_type, 1, 1, "type"),
     "compatible": Function(compatible, 2, 2, "bool", "any"),
+    "any_sizes": Function(lambda thing: OpenType.of(type_of(thing)), 1, 1, "type", "type"),
     "mixed": Function(mixed, 2, 2, "list"),
     "uses": Function(uses, 1, 1, "number", "value"),
     "users": Function(None, 1, 1, "values", "value"),

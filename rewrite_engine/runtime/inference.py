@@ -4,7 +4,7 @@ A declaration's compiled functions all take the same arguments: a step counter, 
 attributes and its type variables, each in declared order.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from typing import Any, TypeVar
 
 from rewrite_engine.ir.data import Data
@@ -13,7 +13,7 @@ from rewrite_engine.ir.diagnostics import NotKnown
 from rewrite_engine.ir.graph import Types
 from rewrite_engine.ir.types import Type, compatible, in_class
 from rewrite_engine.runtime.operators import MAX_STEPS, NO_VALUE, PastLimit
-from rewrite_engine.runtime.symbolic import OpenType, Operand
+from rewrite_engine.runtime.symbolic import OneOf, OpenType, Operand
 
 T = TypeVar("T")
 
@@ -145,20 +145,20 @@ class Inference:
             group = self._result_group(index)
             if group is None:
                 return None
-            inferred += group
+            inferred += [None if found is None else _opened(found) for found in group]
         return inferred
 
-    def _result_group(self, index: int) -> list[OpenType | None] | None:
+    def _result_group(self, index: int) -> list[Any] | None:
         slot = self.signature.results[index]
         count = 1 if slot.count_ == "one" else None if self.stated is None else len(self.stated[index])
         found = slot.exact
         if slot.computed:
             found = self._call(self.functions.results[index], "its result type")
             if found is not None and slot.count_ != "one" and type(found) is tuple:
-                return list(map(_opened, found))
+                return list(found)
         elif slot.variable and (slot.variable, None) in self.signature.variables:
             found = self.variables[slot.variable]
-        return None if count is None else [None if found is None else _opened(found)] * count
+        return None if count is None else [found] * count
 
     def check(self) -> None:
         for index, (slot, group) in enumerate(zip(self.signature.operands, self.operands, strict=True)):
@@ -174,20 +174,22 @@ class Inference:
             holds = self._call(condition, f"`{text}`")
             if isinstance(holds, int | tuple) and not holds:
                 raise Misfit(f"`{text}` does not hold")
-        for slot, type_, inferred in self._stated_and_inferred():
-            if not _in_classes(type_, slot):
-                raise Misfit(f"its result cannot be of type {type_}")
-            if inferred is not None and inferred.type is not None and not compatible(type_, inferred.type):
-                raise Misfit(f"its result is of type {type_}, where {inferred.type} is inferred")
-
-    def _stated_and_inferred(self) -> Iterator[tuple[Slot, Type, OpenType | None]]:
         for index, stated in enumerate(self.stated or ()):
-            group = self._result_group(index) or []
-            if len(group) != len(stated):
-                raise Misfit(f"it has {len(stated)} results where {len(group)} are inferred")
-            for type_, inferred in zip(stated, group, strict=True):
-                if type_ is not None:
-                    yield self.signature.results[index], type_, inferred
+            self._check_results(index, stated)
+
+    def _check_results(self, index: int, stated: Types) -> None:
+        group = self._result_group(index) or []
+        if len(group) != len(stated):
+            raise Misfit(f"it has {len(stated)} results where {len(group)} are inferred")
+        for type_, found in zip(stated, group, strict=True):
+            if type_ is None:
+                continue
+            if not _in_classes(type_, self.signature.results[index]):
+                raise Misfit(f"its result cannot be of type {type_}")
+            options = () if found is None else found.options if isinstance(found, OneOf) else (found,)
+            inferred = [_opened(option).type for option in options]
+            if inferred and not any(option is None or compatible(type_, option) for option in inferred):
+                raise Misfit(f"its result is of type {type_}, where {inferred[0]} is inferred")
 
 
 def _in_classes(type_: Type, slot: Slot) -> bool:
@@ -195,6 +197,8 @@ def _in_classes(type_: Type, slot: Slot) -> bool:
 
 
 def _opened(found: Any) -> OpenType:
+    if isinstance(found, OneOf):
+        return _opened(found.options[0])
     if isinstance(found, Operand):
         return found.open
     if isinstance(found, OpenType):

@@ -1,13 +1,14 @@
 """The tests of a pattern that take more than one Python expression."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from rewrite_engine.ir.data import Data, NarrowFloat, Record, data_key
+from rewrite_engine.ir.declarations import split_evenly
 from rewrite_engine.ir.graph import Form, Op, Value, producer
 from rewrite_engine.ir.numbers import at_type
-from rewrite_engine.ir.types import I1
+from rewrite_engine.ir.types import I1, Type, in_class
 from rewrite_engine.runtime.operators import Rest
 
 
@@ -33,6 +34,8 @@ def is_boolean_constant(form: Form, literal: bool) -> bool:
 
 def is_literal(data: Data, literal: Data) -> bool:
     """Whether an attribute's data is what the literal says, a float being rounded to the attribute's type."""
+    if type(literal) is str:
+        return type(data) is str and data == literal
     if isinstance(data, float) and isinstance(literal, float):
         if math.isnan(literal):
             return math.isnan(data)
@@ -43,6 +46,29 @@ def is_literal(data: Data, literal: Data) -> bool:
 def same(left: Any, right: Any) -> bool:
     """For a name that a pattern uses twice: the same values, or data of the same kind and bits."""
     return data_key(left) == data_key(right)
+
+
+def all_same(items: Iterable[Any], other: Any) -> bool:
+    return all(same(item, other) for item in items)
+
+
+def is_of_class(type_: Type | None, name: str) -> bool:
+    return type_ is not None and in_class(type_, name)
+
+
+def has_fields(data: Data, names: tuple[str, ...]) -> bool:
+    return isinstance(data, dict) and data.keys() == set(names)
+
+
+def has_one_group(op: Op) -> bool:
+    """Whether the operands divide as they would with no lists to say otherwise."""
+    assert op.form.signature is not None
+    return op.form.segments == split_evenly(op.form.signature.operands, len(op.operands))
+
+
+def leaves(nested: Iterable[Any]) -> Iterator[Any]:
+    for item in nested:
+        yield from leaves(item) if type(item) is tuple else (item,)
 
 
 def result_index(value: Value) -> int:
@@ -64,7 +90,8 @@ def match_each(match: Callable[[Any], tuple[Any, ...] | None], items: Iterable[A
 
 def rest_of(op: Op, named: Collection[str]) -> Rest:
     form = op.form
-    declared = form.signature.attributes if form.signature else {}
+    specs = form.signature.attributes.values() if form.signature else ()
+    declared = {spec.name for spec in specs if spec.kind.name != "any"}
     rest = Rest(
         {name: form.data[name] for name in form.attributes if name in form.data and name not in named}
     )

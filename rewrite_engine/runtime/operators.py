@@ -120,5 +120,5 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "u+": operator.pos,
     "u~": operator.invert,
     "not": operator.not_,
-    "index": operator.getitem,
+    "item": operator.getitem,
 }

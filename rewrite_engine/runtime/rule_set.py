@@ -22,37 +22,31 @@ class RuleInfo(NamedTuple):
     location: str  # file:line
 
 
-class Root(NamedTuple):
-    """The rules of one root op."""
-
-    code: Callable[[], CodeType]  # of a module that defines the Matcher `match`
-    needs_users: bool
-    needs_memory: bool
-
-
 class RuleSet:
     """Never changes once made, so threads may share it."""
 
     def __init__(
         self,
         rules: tuple[RuleInfo, ...],
-        roots: Mapping[str, Root],
+        roots: Mapping[str, Callable[[], CodeType]],
         named: frozenset[str],
         declarations: Declarations,
         fold: Callable[[Op, Binder], tuple[Data, ...] | None],
+        dialects: tuple[str, ...] = (),
         warnings: tuple[Diagnostic, ...] = (),
     ) -> None:
         self.rules = rules
-        self.roots = roots
+        self.roots = roots  # for each root op, the code of a module that defines the Matcher `match`
         self.named = named  # every op that a pattern or a result names
         self.declarations = declarations
         self.fold = fold
+        self.dialects = dialects  # all that the files `use`: a term may name their ops as the files do
         self.warnings = warnings
         self._matchers: dict[str, Matcher] = {}
 
     def matcher(self, root: str) -> Matcher:
         if root not in self._matchers:
-            self._matchers[root] = run_module(self.roots[root].code())["match"]
+            self._matchers[root] = run_module(self.roots[root]())["match"]
         return self._matchers[root]
 
 

@@ -6,7 +6,7 @@ remembers how, so the one run gives both the result's type and the recipe that `
 
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 from rewrite_engine.ir.data import DynamicSize
 from rewrite_engine.ir.diagnostics import NotKnown
@@ -95,6 +95,12 @@ class OpenType:
 
     def __hash__(self) -> int:
         return hash(self.type)
+
+
+class OneOf(NamedTuple):
+    """A result type written `A | B`: the first is inferred, and any of them fits."""
+
+    options: tuple[Any, ...]
 
 
 class Operand(Size):

@@ -1,0 +1,1 @@
+"""Resolves names and sorts, turning syntax trees into one plain-data program."""

@@ -1,0 +1,201 @@
+"""Compiles what a rule does once its pattern has matched: guards, the replacement, and the last checks."""
+
+from collections.abc import Iterable, Iterator
+
+from rewrite_engine.checker.program import (
+    Apply,
+    Bind,
+    Build,
+    Clause,
+    Comprehension,
+    Expression,
+    Literal,
+    Many,
+    OpPattern,
+    Pattern,
+    Rule,
+    Typed,
+    Variable,
+    descend,
+)
+from rewrite_engine.compiler.conditions import ACCESSING, SPELLED, UNDECLARED, Way
+from rewrite_engine.compiler.expressions import FunctionCompiler
+from rewrite_engine.compiler.module import Module, comment, identifier, indented, tuple_of
+from rewrite_engine.ir.declarations import Declarations, dialect_of
+
+# Their answers change when the graph changes elsewhere, so an op that fails on them is tried again.
+_CONTEXTUAL = {"uses", "users"}
+# They look at a value, and never give it back.
+_INSPECTING = {
+    "fold",
+    "uses",
+    "is",
+    "is_const",
+    "written",
+    "inferred_types",
+    "reify_dim",
+    "reify_shape",
+    "type",
+}
+_BUILDING = {"reify_dim", "reify_shape"}
+
+
+class Body:
+    """The function `name(op, run, *parameters)`. It returns a Match, None, or UNCHANGED, which is false."""
+
+    def __init__(self, rule: Rule, index: int, way: Way, module: Module, declarations: Declarations) -> None:
+        self.rule = rule
+        self.index = index
+        self.way = way
+        self.declarations = declarations
+        self.name = f"rule_{index}_{identifier(rule.name)}"
+        self.function = FunctionCompiler(module, declarations)
+        self.lets = [clause for clause in rule.clauses if clause.name is not None]
+        self.parts = list(descend((rule.clauses, rule.result)))
+        used = {part.name for part in self.parts if isinstance(part, Variable)}
+        self.parameters = [
+            name
+            for name in way.bindings
+            if name.removeprefix(SPELLED) in used or name.startswith((ACCESSING, UNDECLARED))
+        ]
+        self.called = {part.function for part in self.parts if isinstance(part, Apply)}
+        self.may_rebuild = _may_rebuild(rule, self.parts, self.called)
+
+    @property
+    def forwarded(self) -> str | None:
+        """The operand that the rule just hands on, if that needs no function."""
+        rule, signature = self.rule, self.declarations.get(self.rule.root.name)
+        if rule.clauses or not isinstance(rule.result, Variable) or self.parameters != [rule.result.name]:
+            return None
+        if (
+            signature is None
+            or [slot.count_ for slot in signature.results] != ["one"]
+            or "terminator" in signature.traits
+        ):
+            return None
+        source, lists = self.way.bindings[rule.result.name]
+        return rule.result.name if source.startswith("«v") and source.endswith("»") and not lists else None
+
+    def lines(self) -> list[str]:
+        function = self.function
+        parameters = [function.name(name) for name in self.parameters]
+        function.spelled = {
+            name.removeprefix(SPELLED): function.name(name)
+            for name in self.parameters
+            if name.startswith(SPELLED)
+        }
+        if "pick" in self.called or any(isinstance(part, Comprehension) for part in self.parts):
+            function.lines.append("run.begin()")
+        function.lines.append(f"run.home = {dialect_of(self.rule.root.name)!a}")
+        for clause in self.rule.clauses:
+            if clause.name is None:
+                self._prepare(clause.value)
+                test = function.emit(clause.value)
+                function.lines += [f"if not {test}:", f"    {self.on_false_guard(clause)}"]
+        self._replacement()
+        header = f"def {self.name}({', '.join(['op', 'run', *parameters])}):"
+        where = comment(f"{self.rule.title}, at {self.rule.span.source.name}:{self.rule.span.line}")
+        return [where, header, *indented(self.guarded(function.lines))]
+
+    def on_false_guard(self, guard: Clause) -> str:
+        return "return None"
+
+    def guarded(self, lines: list[str]) -> list[str]:
+        unchanged = ["except Unchanged:", "    return UNCHANGED"] * self.may_rebuild
+        return ["try:", *indented(lines), *unchanged, "except NO_VALUE:", "    return None"]
+
+    def _prepare(self, expression: Expression | None) -> None:
+        """Emit what must run before `expression`."""
+        reached = _reached(expression, self.lets)
+        leaves_out = (
+            isinstance(expression, Apply)
+            and Literal(None) in expression.arguments
+            and expression.function == "list"
+        )
+        if (
+            expression is None
+            or leaves_out
+            or any(isinstance(part, Apply) and part.function in _CONTEXTUAL for part in reached)
+        ):
+            wait = "run.waiting.append(op)"
+            self.function.lines += [wait] * (wait not in self.function.lines)
+        self.function.bind_lets(self.lets, expression)
+
+    def _replacement(self) -> None:
+        function, result = self.function, self.rule.result
+        self._prepare(result)
+        if result is None:
+            function.lines.append("new = run.erasure(op)")
+        else:
+            source = function.result(result, "op.form.result_types")
+            function.lines.append(f"new = run.replacement(op, {source}, {self.may_rebuild})")
+            if _may_reach_root_or_users(self.rule, _reached(result, self.lets)):
+                function.lines.append("run.check_sources(op, new)")
+        if accessing := self._inner_ops(ACCESSING):
+            function.lines.append(
+                f"run.check_memory(op, new, {tuple_of(accessing)}, {tuple_of(self._inner_ops(UNDECLARED))})"
+            )
+        function.lines.append(f"return {self.index}, new, {tuple_of(self._inner_ops(UNDECLARED))}")
+
+    def _inner_ops(self, prefix: str) -> list[str]:
+        found = [
+            (self.function.name(name), self.way.bindings[name][1])
+            for name in self.parameters
+            if name.startswith(prefix)
+        ]
+        return [f"*leaves({name})" if lists else name for name, lists in found]
+
+
+def _reached(expression: Expression | None, lets: list[Clause]) -> list[Expression]:
+    """The parts of `expression`, and of every `let` that it may need."""
+    parts = list(descend(expression))
+    for let in reversed(lets):
+        if any(isinstance(part, Variable) and part.name == let.name for part in parts):
+            parts += descend(let.value)
+    return parts
+
+
+def _root_names(pattern: Pattern) -> Iterator[str]:
+    while isinstance(pattern, Bind | Typed):
+        yield from [pattern.name] if isinstance(pattern, Bind) else []
+        pattern = pattern.inner
+
+
+def _may_reach_root_or_users(rule: Rule, parts: list[Expression]) -> bool:
+    names = set(_root_names(rule.pattern))
+    calls = [part for part in parts if isinstance(part, Apply)]
+    inspected = [argument for call in calls if call.function in _INSPECTING for argument in call.arguments]
+
+    def mentions(nodes: Iterable[Expression]) -> int:
+        return sum(isinstance(node, Variable) and node.name in names for node in nodes)
+
+    return mentions(parts) > mentions(inspected) or any(call.function == "users" for call in calls)
+
+
+def _may_rebuild(rule: Rule, parts: list[Expression], called: set[str]) -> bool:
+    """False only if no replacement can be exactly the root."""
+    root, result = rule.root, rule.result
+    if result is None:
+        return False
+    if not isinstance(result, Build):
+        makes_its_kind = any(isinstance(part, Build) and part.name == root.name for part in parts)
+        return makes_its_kind or bool(called & _BUILDING) or not root.operands
+    # To rebuild the root, the new op would need each op that the pattern has among its operands.
+    return result.name == root.name and all(
+        any(_could_be(operand, pattern) for operand in result.operands) for pattern in root.operands
+    )
+
+
+def _could_be(operand: Expression, pattern: Pattern) -> bool:
+    while isinstance(pattern, Bind | Typed):
+        pattern = pattern.inner
+    if isinstance(pattern, Many) or not isinstance(pattern, OpPattern) or not pattern.operands:
+        return True
+    if isinstance(operand, Variable):
+        # A graph has no cycles, so nothing below an op is that op.
+        return not any(isinstance(node, Bind) and node.name == operand.name for node in descend(pattern))
+    if isinstance(operand, Build):
+        return operand.name == pattern.name
+    return not isinstance(operand, Literal) and not (
+        isinstance(operand, Apply) and operand.function == "const"
+    )

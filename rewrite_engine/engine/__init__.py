@@ -1,0 +1,1 @@
+"""Applies compiled rules to a graph until none applies. Never prints."""

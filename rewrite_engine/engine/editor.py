@@ -1,0 +1,193 @@
+"""Changes a graph in place, keeping its use counts right.
+
+A replaced value is not taken out of its users at once. It points `forward` to its replacement, which takes
+over its uses, and each user is brought up to date when a sweep next visits it. An erased op has no block,
+and stays in its block's list until the sweep has passed.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from rewrite_engine.ir.copying import copy_regions
+from rewrite_engine.ir.graph import EFFECTFUL, PURE, Op, Region, Value, producer, walk
+from rewrite_engine.runtime.context import Replacement
+from rewrite_engine.runtime.staged import made_ops
+
+
+class Observer(Protocol):
+    """An index over the graph that has to follow its changes."""
+
+    def placed(self, op: Op, root: Op) -> None: ...
+
+    def forwarding(self, old: Value, new: Value) -> None: ...
+
+
+def current(value: Value) -> Value:
+    """What stands in the place of `value` now."""
+    end = value
+    while end.forward is not None:
+        end = end.forward
+    if end is not value:
+        value.forward = end
+    return end
+
+
+def is_removable(op: Op) -> bool:
+    """Whether clean-up may remove the op: it is unused, and only computes, reads or allocates."""
+    if op.form.effect == EFFECTFUL or op.successors or _is_used(op):
+        return False
+    return all(region.effect != EFFECTFUL for region in op.regions)
+
+
+def _is_used(op: Op) -> bool:
+    return bool(op.uses or (op.results and any(result.uses for result in op.results)))
+
+
+def update_effect(region: Region) -> None:
+    """Those of the regions inside it must be up to date."""
+    effect = PURE
+    for block in region.blocks:
+        for op in block.ops:
+            own, signature = op.form.effect, op.form.signature
+            if op.block is None:
+                continue
+            if own == EFFECTFUL and signature is not None and signature.traits >= {"pure", "terminator"}:
+                own = PURE
+            effect = max(effect, own, *[inner.effect for inner in op.regions])
+            if effect == EFFECTFUL:
+                break
+    region.effect = effect
+
+
+class Editor:
+    def __init__(self, removes_dead_ops: bool) -> None:
+        self.removes_dead_ops = removes_dead_ops
+        self.observers: list[Observer] = []
+        self.erased = 0
+        # A value took the place of one with another type, which only a missing type allows.
+        self.retyped = False
+
+    def erase(self, op: Op) -> None:
+        """Remove an op, and every op that this leaves unused and that clean-up may remove."""
+        op.block = None
+        dead = [op]
+        for op in dead:
+            if op.regions:
+                nested = [inner for inner in walk(op.regions) if inner.block is not None]
+                for inner in nested:
+                    inner.block = None
+                operands: Sequence[Value] = [
+                    current(value) for user in (op, *nested) for value in user.operands
+                ]
+            else:
+                operands = op.operands
+            for value in operands:
+                value.uses -= 1
+                if value.uses:
+                    continue
+                if type(value) is Op and not value.regions:
+                    if value.form.effect != EFFECTFUL and value.block is not None:
+                        value.block = None
+                        dead.append(value)
+                elif (
+                    (owner := producer(value)) is not None and owner.block is not None and is_removable(owner)
+                ):
+                    owner.block = None
+                    dead.append(owner)
+        self.erased += len(dead)
+
+    def forward(self, old: Value, new: Value) -> None:
+        if self.observers:
+            for observer in self.observers:
+                observer.forwarding(old, new)
+        old.forward = new
+        new.uses += old.uses
+        old.uses = 0
+        if new.type is not old.type:
+            self.retyped = True
+
+    def merge(self, op: Op, twin: Op) -> None:
+        if op.results is None:
+            self.forward(op, twin)
+        else:
+            for old, new in zip(op.results, twin.values, strict=True):
+                self.forward(old, new)
+        self.erase(op)
+
+    def commit(self, root: Op, replacement: Replacement, named: Sequence[Op]) -> Sequence[Op]:
+        """Replace the root. Returns the new ops, in order, for the caller to put where the root was.
+
+        `named` are matched ops that go if this leaves them unused, though clean-up would keep them.
+        """
+        only = replacement[0] if len(replacement) == 1 and root.results is None else None
+        if only is not None and only.uses:
+            # Only a value that is in the graph has uses, so there is nothing to place.
+            self.forward(root, only)
+            self.erase(root)
+            made: Sequence[Op] = ()
+        else:
+            made, replacement = self._place(root, replacement)
+            for old, new in zip(root.values, replacement, strict=False):
+                if new is not None:
+                    self.forward(old, new)
+            self.erase(root)
+            if self.removes_dead_ops and made and (root.results or not made[-1].uses):
+                made = self._without_dead(made)
+        while named and (
+            unused := [op for op in named if op.block is not None and not _is_used(op) and not op.successors]
+        ):
+            self.erase(unused[0])
+        return made
+
+    def _without_dead(self, made: Sequence[Op]) -> Sequence[Op]:
+        for op in reversed(made):
+            if op.block is not None and is_removable(op):
+                self.erase(op)
+        return [op for op in made if op.block is not None]
+
+    def _place(self, root: Op, replacement: Replacement) -> tuple[list[Op], Replacement]:
+        made = made_ops(replacement)
+        if len(made) > 2 or (len(made) == 2 and made[0].form.name == made[1].form.name):
+            made, replacement = _built_once(made, replacement)
+        block = root.block
+        for op in made:
+            op.block, op.location = block, root.location
+            for value in op.operands:
+                value.uses += 1
+            if op.regions:
+                _take_regions(op, root)
+            for observer in self.observers:
+                observer.placed(op, root)
+        top = made[-1] if made else None
+        if top is not None and (top is replacement[0] or replacement == top.results):
+            top.id, top.extra = root.id, root.extra
+            if root.results is not None:
+                root.forward = top  # nothing uses such an op as a value; the watch for cycles follows it
+        return made, replacement
+
+
+def _take_regions(op: Op, root: Op) -> None:
+    if op.regions is root.regions:
+        root.regions = ()
+    else:
+        op.regions = copy_regions(op.regions, lambda form: form, keep_ids=False)
+
+
+def _built_once(made: list[Op], replacement: Replacement) -> tuple[list[Op], Replacement]:
+    """Without the ops that equal an earlier one, among those that are pure or that the rule makes so."""
+    first: dict[object, Op] = {}
+    twins: dict[Value | None, Value] = {}
+    kept = []
+    for op in made:
+        if twins:
+            op.operands = tuple([twins.get(value, value) for value in op.operands])
+        signature = op.form.signature
+        is_pure = op.form.effect == PURE or signature is None or not signature.declares_effects
+        twin = (
+            first.setdefault((op.form, op.operands), op) if is_pure and not op.regions and op.values else op
+        )
+        if twin is op:
+            kept.append(op)
+        else:
+            twins.update(zip(op.values, twin.values, strict=True))
+    return kept, tuple([twins.get(value, value) for value in replacement])

@@ -1,0 +1,87 @@
+"""The first look at a graph: it binds every form, plans each region's order, and removes dead ops."""
+
+from typing import NamedTuple
+
+from rewrite_engine.engine.editor import Editor, is_removable, update_effect
+from rewrite_engine.engine.forms import RunBinder
+from rewrite_engine.engine.order import Visit, operands_first, reachable_blocks
+from rewrite_engine.ir.graph import EFFECTFUL, Block, Form, Graph, Op, Region, Types
+
+
+class Plan(NamedTuple):
+    blocks: list[Visit]
+    is_graph: bool  # one block, in which a value may be used above its definition
+    held: list[Op]  # unreachable or on a cycle, and so left as they are
+
+
+class Survey:
+    def __init__(self, graph: Graph, binder: RunBinder, editor: Editor) -> None:
+        self.binder = binder
+        self.editor = editor
+        self.op_count = graph.count_ops()
+        self._plans: dict[Region, Plan] = {}
+        self._held_forms: dict[Op, Form] = {}
+        self._retyped: dict[tuple[Form, Types], Form] = {}
+        self._graph = graph
+
+    def start(self) -> None:
+        binder = self.binder
+        regions = list(self._graph.regions)
+        unused: list[Op] = []
+        held = self._held_forms
+        for region in regions:
+            for block, _ in self.plan(region).blocks:
+                for op in block.ops:
+                    if op.form.binder is not binder:
+                        binder.adopt(op)
+                    if not op.uses:
+                        unused.append(op)
+                    if op.regions and op not in held:
+                        regions += op.regions
+        for region in reversed(regions):
+            update_effect(region)
+        for op in reversed(unused) if self.editor.removes_dead_ops else ():
+            if op.block is not None and is_removable(op):
+                self.editor.erase(op)
+        for block in [block for region in regions for block in region.blocks] if self.editor.erased else ():
+            block.ops = [op for op in block.ops if op.block is not None]
+
+    def finish(self) -> None:
+        for op, form in self._held_forms.items():
+            types = op.form.operand_types
+            op.form = form if types == form.operand_types else form.unbound(types)
+
+    def plan(self, region: Region) -> Plan:
+        if len(region.blocks) == 1 and not region.unordered:
+            return Plan([Visit(region.blocks[0], 0)], False, [])
+        if region not in self._plans:
+            visits = reachable_blocks(region)
+            reached = {block for block, _ in visits}
+            is_graph = len(region.blocks) == 1
+            held = [op for block in region.blocks if block not in reached for op in block.ops]
+            held += operands_first(region.blocks[0])[1] if is_graph else []
+            for op in held:
+                self._held_forms[op] = op.form
+                op.form = self._inert(op.form.unbound())
+            self._plans[region] = Plan(visits, is_graph, held)
+        return self._plans[region]
+
+    def operands_first(self, block: Block) -> list[Op]:
+        return [op for op in operands_first(block)[0] if op not in self._held_forms]
+
+    def retyped(self, op: Op, types: Types) -> Form:
+        """The op's form, for operands that have gained or lost a type."""
+        key = (op.form, types)
+        if op in self._held_forms:
+            return self._inert(op.form.unbound(types))
+        if key not in self._retyped:
+            self._retyped[key] = op.form.unbound(types)
+            self.binder.bind(self._retyped[key])
+        return self._retyped[key]
+
+    def _inert(self, form: Form) -> Form:
+        """Bind `form` so that nothing matches, merges or removes its op."""
+        form.binder, form.effect = self.binder, EFFECTFUL
+        form.match = form.seen = None
+        form.data, form.meaning = {}, form
+        return form

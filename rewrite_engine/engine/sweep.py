@@ -1,0 +1,192 @@
+"""One pass over the graph, operands first: each op is brought up to date, merged, then matched.
+
+Nothing recurses. Where a method needs a region visited, it yields a generator, and `drive` runs that first.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rewrite_engine.engine.context import GraphContext
+from rewrite_engine.engine.editor import Editor, current, is_removable, update_effect
+from rewrite_engine.engine.forms import RunBinder
+from rewrite_engine.engine.limits import Budget
+from rewrite_engine.engine.merging import Merger
+from rewrite_engine.engine.options import Options, Step
+from rewrite_engine.engine.survey import Survey
+from rewrite_engine.ir.graph import Block, Op, Region, walk
+from rewrite_engine.runtime.rule_set import Match
+
+Work = Iterator[Any]
+
+# How many rewrites pass between two looks at the budget and two reports of progress.
+_CHECK_EVERY = 1024
+
+
+def drive(work: Work) -> None:
+    stack = [work]
+    while stack:
+        inner = next(stack[-1], None)
+        if inner is None:
+            stack.pop()
+        else:
+            stack.append(inner)
+
+
+class Sweeper:
+    def __init__(
+        self, context: GraphContext, binder: RunBinder, survey: Survey, budget: Budget, options: Options
+    ) -> None:
+        self.context = context
+        self.binder = binder
+        self.survey = survey
+        self.editor: Editor = survey.editor
+        self.merger = Merger(binder, self.editor)
+        self.budget = budget
+        self.options = options
+        self.visited = 0
+        self.work = 0
+        # While paused, a sweep only brings operands up to date, so that it leaves a whole graph behind.
+        self.paused = self.stopped = False
+        self._next_check = 0
+
+    def pause(self, paused: bool = True) -> None:
+        if paused != self.paused:
+            self.paused = paused
+            self.binder.set_matching(not paused)
+        self.merger.enabled = not paused
+
+    def region(self, region: Region, scope: object) -> Work:
+        plan = self.survey.plan(region)
+        open_blocks: list[Block] = []
+        for block, dominators in plan.blocks:
+            while len(open_blocks) > dominators:
+                open_blocks.pop().scope = None
+            open_blocks.append(block)
+            block.scope = scope
+            if plan.is_graph:
+                yield from self._graph_block(block)
+            else:
+                kept: list[Op] = []
+                yield from self.visit(block.ops, kept)
+                block.ops = kept
+        for block in open_blocks:
+            block.scope = None
+        for block, _ in plan.blocks:
+            block.ops = [op for op in block.ops if op.block is not None]
+        for held in plan.held:
+            for op in (held, *walk(held.regions)):
+                self.refresh(op)
+
+    def _graph_block(self, block: Block) -> Work:
+        """Visit operands first, but leave each op where the text has it."""
+        places: dict[Op, list[Op]] = {}
+        for op in self.survey.operands_first(block):
+            places[op] = []
+            if op.block is not None:
+                yield from self.visit((op,), places[op])
+        block.ops = [kept for op in block.ops for kept in places.get(op, (op,))]
+
+    def _regions_of(self, op: Op) -> Work:
+        signature = op.form.signature
+        captures = signature is not None and "captures" in signature.traits
+        hidden = len(self.merger.hidden)
+        for region in op.regions:
+            yield self.region(region, op.block.scope if captures and op.block else region)
+            if not captures:
+                self.merger.restore(hidden)
+            update_effect(region)
+
+    def refresh(self, op: Op) -> None:
+        op.operands = operands = tuple(
+            [value if value.forward is None else current(value) for value in op.operands]
+        )
+        if (
+            self.editor.retyped
+            and (types := tuple([value.type for value in operands])) != op.form.operand_types
+        ):
+            op.form = self.survey.retyped(op, types)
+
+    def visit(self, ops: Sequence[Op], kept: list[Op], enters_regions: bool = True) -> Work:
+        """Append to `kept` each op that stays, and the new ops in the place of each that does not."""
+        context, editor, merge, fired = self.context, self.editor, self.merger.merge, self.budget.fired
+        keep = kept.append
+        source = iter(ops)
+        # The ops still to visit, at each level of a chain of rewrites.
+        interrupted: list[Iterator[Op]] = []
+        while True:
+            for op in source:
+                for value in op.operands:
+                    if value.forward is not None:
+                        self.refresh(op)
+                        break
+                form = op.form
+                seen = form.seen
+                if seen is not None:
+                    twin = seen.setdefault(op.operands, op)
+                    if twin is not op and merge(op, twin, seen, op.operands):
+                        continue
+                elif op.regions and enters_regions:
+                    yield from self._regions_of(op)
+                    if self._clean_up(op):
+                        continue
+                match = form.match
+                if match is None or (found := match(op, context)) is None:
+                    keep(op)
+                    continue
+                if (len(fired) >= self._next_check or context.lacks_index) and not self._may_commit(
+                    op, found, kept
+                ):
+                    keep(op)
+                    continue
+                if interrupted:
+                    self.budget.watch(op, len(interrupted))
+                fired.append(found[0])
+                made = editor.commit(op, found[1], found[2])
+                if made:
+                    self._charge(made)
+                    interrupted.append(source)
+                    source = iter(made)
+                    break
+            else:
+                if not interrupted:
+                    self.visited += len(ops)
+                    return
+                source = interrupted.pop()
+
+    def _clean_up(self, op: Op) -> bool:
+        """Whether this op, whose regions have just been visited, is gone."""
+        if self.editor.removes_dead_ops and not self.paused and is_removable(op):
+            self.editor.erase(op)
+            return True
+        return self.merger.merge_with_regions(op)
+
+    def _charge(self, made: Sequence[Op]) -> None:
+        for op in made:
+            self.work += 1 + len(op.operands)
+        if self.work > self.budget.work:
+            self._next_check = 0
+
+    def check_work(self, next_rule: int | None = None) -> None:
+        if self.work + self.visited + self.context.steps > self.budget.work:
+            raise self.budget.spent(next_rule)
+
+    def _may_commit(self, op: Op, found: Match, kept: list[Op]) -> bool:
+        """All that does not happen at every rewrite, so that a plain run pays for none of it."""
+        options, count = self.options, len(self.budget.fired)
+        self.stopped = self.stopped or count == options.stop_after
+        if self.paused or self.stopped or self.context.lacks_index:
+            self.pause()
+            return False
+        if count >= self.budget.rewrites:
+            raise self.budget.spent(found[0])
+        self.check_work(found[0])
+        if options.on_progress is not None:
+            options.on_progress(self.visited + len(kept), self.survey.op_count, count)
+        if options.on_step is not None:
+            options.on_step(Step(count + 1, self.budget.rules[found[0]], op, found[1]))
+        if options.validate:
+            self.pause()
+        is_watched = options.on_step is not None or options.validate
+        limits = (count + _CHECK_EVERY, self.budget.rewrites, options.stop_after)
+        self._next_check = 0 if is_watched else min(limit for limit in limits if limit is not None)
+        return True

@@ -1,0 +1,1 @@
+"""Finds rule files, follows imports, and caches what the compiler makes of them."""
