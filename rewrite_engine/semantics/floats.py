@@ -23,7 +23,7 @@ from rewrite_engine.semantics.values import POISON, Element
 
 
 def _rounded(exact: libm.Function) -> Scalar:
-    return lambda p, *operands: p.round(exact(*operands), *operands)
+    return lambda p, a, b=None: p.round(exact(a), a) if b is None else p.round(exact(a, b), a, b)
 
 
 def _zeros_ordered(number: float) -> tuple[float, float]:

@@ -6,6 +6,7 @@ which may be POISON, or raises `Undefined`. It never sees a poison operand unles
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from struct import Struct
 from typing import Any
 
 from rewrite_engine.ir.data import Data
@@ -17,6 +18,12 @@ from rewrite_engine.semantics.values import Element
 
 Scalar = Callable[..., Any]
 Reading = Callable[[int], int]
+
+# `struct` rounds to these several times faster than `round_float`, but refuses to overflow.
+_NATIVE = {
+    name: (packing.pack, packing.unpack, FLOAT_FORMATS[name].largest)
+    for name, packing in [("f16", Struct("<e")), ("f32", Struct("<f")), ("f64", Struct("<d"))]
+}
 
 
 @cache
@@ -53,8 +60,15 @@ class Primitives:
         self.wrap = _readings(result)[2]
 
     def round(self, number: Number, *operands: float) -> float:
-        form = FLOAT_FORMATS[self.result.text]
-        return round_float(number, form) if number == number else computed_nan(operands, form)
+        name = self.result.text
+        if number != number:
+            return computed_nan(operands, FLOAT_FORMATS[name])
+        if type(number) is float and name in _NATIVE:
+            pack, unpack, largest = _NATIVE[name]
+            if -largest <= number <= largest:
+                rounded: float = unpack(pack(number))[0]
+                return rounded
+        return round_float(number, FLOAT_FORMATS[name])
 
     def bits(self, element: Element) -> int:
         if self.source.is_int:
