@@ -7,7 +7,11 @@ from support.mlir_text import check_any_text, normal_forms, read, write
 
 from rewrite_engine.formats.mlir.attributes import attribute_from_text
 from rewrite_engine.formats.mlir.encoding import attribute_text
-from rewrite_engine.ir.graph import walk
+from rewrite_engine.formats.mlir.tools import JAXLIB, convert
+from rewrite_engine.ir.attributes import PlainAttribute
+from rewrite_engine.ir.graph import Form, walk
+from rewrite_engine.loader.loading import bundled_declarations
+from rewrite_engine.runtime.binding import Binder
 
 
 def texts_of(corpus, pattern):
@@ -52,3 +56,31 @@ def test_data_with_the_plain_encoding_is_written_as_the_same_attribute(corpus, m
         for side in zip(*respelled, strict=True)
     )
     assert after == before
+
+
+def rebuilt(text):
+    """The text with each declared op made anew from plain data, as a rule would make it."""
+    graph, declarations = read(text), bundled_declarations()
+    Binder(declarations).bind_graph(graph)
+    for op in walk(graph.regions):
+        if (form := op.form).signature:
+            plain = [name for name, spec in form.signature.attributes.items() if spec.kind.name != "any"]
+            attributes = {
+                name: PlainAttribute(form.data[name]) if name in plain else attribute
+                for name, attribute in form.attributes.items()
+            }
+            op.form = Form(form.name, attributes, form.operand_types, form.result_types, form.region_count)
+    return write(graph, declarations)
+
+
+def test_declared_ops_are_the_same_when_made_anew(corpus, mlir_opt):
+    texts = list(texts_of(corpus, "syntax/*.mlir").values())
+    assert normal_forms(mlir_opt, [rebuilt(text) for text in texts]) == normal_forms(mlir_opt, texts)
+
+
+def test_stablehlo_ops_are_the_same_when_made_anew(corpus, jaxlib):
+    for name, text in texts_of(corpus, "models/*.generic.mlir").items():
+        before, after = (
+            convert(JAXLIB, each, generic=True, locations=False) for each in (text, rebuilt(text))
+        )
+        assert after == before, name

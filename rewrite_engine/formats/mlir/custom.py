@@ -105,5 +105,5 @@ def _refusal(message: str, words: str, source: Source) -> Diagnostic:
     start = sum(map(len, lines[:-1])) + len(lines) - 1 + len(before)
     help = "if the dialect is your own, name its tool with --opt-tool" if "custom op" in words else None
     return Diagnostic(
-        f"{message}: {found['reason'][:MAX_QUOTED_WIDTH]}", Span(source, start, start + 1), help
+        f"{message}: {found['reason'][:MAX_QUOTED_WIDTH].strip()}", Span(source, start, start + 1), help
     )

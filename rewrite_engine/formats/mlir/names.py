@@ -68,11 +68,14 @@ class Names:
 
 
 def _fresh_names(module: Region) -> Iterator[str]:
-    """Names that no id has, so that no value of an earlier run's output is renamed."""
-    taken = set()
-    for block in walk_blocks([module]):
-        values = [*block.arguments, *block.ops, *[result for op in block.ops for result in op.results or ()]]
-        taken.update([value.id for value in values if _FRESH_PREFIX in str(value.id)])
+    """Skips the ids of ops and arguments, so that those of an earlier run's output keep their names."""
+    taken = {
+        id_
+        for block in walk_blocks([module])
+        for values in (block.arguments, block.ops)
+        for value in values
+        if type(id_ := value.id) is str and _FRESH_PREFIX in id_
+    }
     yield from (name for number in count() if (name := f"{_FRESH_PREFIX}{number}") not in taken)
 
 
