@@ -89,8 +89,8 @@ def render(dot: str, image_format: str) -> bytes:
 
 
 def _text(text: str) -> str:
-    """Graphviz expands backslashes and entities even after it has parsed a label's markup."""
-    plain = shortened(printable(text), MAX_TEXT).replace("\\", "\\\\").replace("&", "&amp;")
+    """Graphviz expands backslashes even after it has parsed a label's markup."""
+    plain = shortened(printable(text), MAX_TEXT).replace("\\", "\\\\")
     return escape(plain).replace("]", "&#93;") or " "
 
 

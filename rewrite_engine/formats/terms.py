@@ -179,18 +179,18 @@ class _TermWriter:
             else []
         )
         # The types that operands give to type variables; a constant takes its type, and gives none.
-        given = {
-            slot.variable: value.type
-            for slot, value in zip(slots, op.operands, strict=False)
-            if slot.variable and not slot.loose and self.notation.parts(value.form).constant is None
-        }
+        given: dict[str | None, Type | None] = {}
+        for slot, value in zip(slots, op.operands, strict=False):
+            if slot.variable and self.notation.parts(value.form).constant is None:
+                agrees = given.setdefault(slot.variable, value.type) is value.type
+                given[slot.variable] = value.type if agrees else None
         operands: list[list[_Piece]] = []
         for index, value in enumerate(op.operands):
             constant = self.notation.parts(value.form).constant
             if not isinstance(value, Op) or constant is None or value in self.names:
                 operands.append([value])
                 continue
-            implied = (given.get(slots[index].variable or "") or slots[index].exact) if slots else None
+            implied = (given.get(slots[index].variable) or slots[index].exact) if slots else None
             if (
                 isinstance(constant, int | float)
                 and value.type is implied

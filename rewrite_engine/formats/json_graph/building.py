@@ -21,7 +21,13 @@ from rewrite_engine.formats.json_graph.model import (
     listed,
     shown,
 )
-from rewrite_engine.formats.json_graph.nodes import FormTable, checked_extra, keep_unknown, read_type
+from rewrite_engine.formats.json_graph.nodes import (
+    FormTable,
+    check_placement,
+    checked_extra,
+    keep_unknown,
+    read_type,
+)
 from rewrite_engine.formats.json_graph.ordering import hoist
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.graph import OUTPUTS, Block, Form, Op, Region, Value
@@ -97,7 +103,12 @@ class Scope:
                 self.misordered.append(self)
             self._add_outputs(fields)
         extra = {key: raw for key, raw in fields.items() if key not in known}
-        region.extra = checked_extra(extra, self.path) or None
+        try:
+            for key in extra:
+                check_placement(key, None, self.path)
+            region.extra = checked_extra(extra, self.path) or None
+        except Mistake as mistake:
+            self.builder.report(mistake)
         if self.parent is None:
             self._finish()
         else:
@@ -141,7 +152,8 @@ class Scope:
                     raise Mistake("this input has no `id`", path, 'write "x", or {"id": "x", "type": "i32"}')
                 self.define(value, given["id"], (*path, "id"))
                 value.type = read_type(given.get("type"), (*path, "type"))
-                keep_unknown(value, {key: raw for key, raw in given.items() if key not in INPUT_KEYS}, path)
+                extra = {key: raw for key, raw in given.items() if key not in INPUT_KEYS}
+                keep_unknown(value, checked_extra(extra, path))
             except Mistake as mistake:
                 self.builder.report(mistake)
 
@@ -178,7 +190,7 @@ class Scope:
         if _UNSETTLED in op.operands:
             self.unsettled[op] = operands
         if layout.unknown_keys:
-            keep_unknown(op, {key: node[key] for key in layout.unknown_keys}, path)
+            keep_unknown(op, checked_extra({key: node[key] for key in layout.unknown_keys}, path))
         if SUCCESSORS in node:
             op.successors = tuple(self._block(label, path) for label in listed(node, SUCCESSORS, path))
         return op

@@ -162,4 +162,8 @@ def _attribute(form: Form, name: str, signature: Signature | None) -> Any:
 
 
 def _unknown_keys(extra: Any) -> Fields:
-    return {key: encode(value) for key, value in extra.items()} if type(extra) is dict else {}
+    return (
+        {key: value if type(value) is str else encode(value) for key, value in extra.items()}
+        if type(extra) is dict
+        else {}
+    )

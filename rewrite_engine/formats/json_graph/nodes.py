@@ -62,7 +62,7 @@ class FormTable:
         signature = self.declarations.get(name)
         unknown = tuple(key for key in node if key not in NODE_KEYS)
         for key in unknown:
-            _check_placement(key, signature, path)
+            check_placement(key, signature, path)
         fields = {key: node[key] if key in _SHARED_KEYS else None for key in node}
         spelling = Spelling(fields, _properties(node, path))
         return Layout(name, _result_types(node, signature, path), spelling, unknown)
@@ -94,10 +94,10 @@ def _op_of(node: Fields, path: Path) -> str:
     return spelled
 
 
-def _check_placement(key: str, signature: Signature | None, path: Path) -> None:
+def check_placement(key: str, signature: Signature | None, path: Path) -> None:
     if key in _MISPLACED:
-        advice = f"rename it to `{_MISPLACED[key]}`"
-        raise Mistake(f"a node has `{_MISPLACED[key]}`, not `{key}`", (*path, key), advice, at_key=True)
+        advice = f"rename it to `{_MISPLACED[key]}`" + ", on a node" * (key == "attributes")
+        raise Mistake(f"`{key}` is no key of this format", (*path, key), advice, at_key=True)
     if signature is not None and key in signature.attributes:
         message = f"`{key}` is an attribute of {signature.name}, so it belongs in `attrs`"
         raise Mistake(message, (*path, key), f'write "attrs": {{"{key}": ...}}', at_key=True)
@@ -151,7 +151,7 @@ def _attribute(raw: Any, path: Path, name: str) -> Attribute:
     return JsonAttribute(raw)
 
 
-def keep_unknown(value: Value, extra: Fields, path: Path) -> None:
+def keep_unknown(value: Value, extra: Fields) -> None:
     """Give `value` its location and the keys that the engine does not know."""
     location = extra.get("loc")
     if type(location) is str and location.startswith("loc("):
@@ -159,7 +159,7 @@ def keep_unknown(value: Value, extra: Fields, path: Path) -> None:
 
         if is_one_group(location, len("loc")):
             value.location = extra.pop("loc")
-    value.extra = checked_extra(extra, path)
+    value.extra = extra
 
 
 def checked_extra(extra: Fields, path: Path) -> Fields:

@@ -129,7 +129,7 @@ def _check_kind_of_file(fields: Any, scope: Scope) -> None:
     for key in ("edges", "links", "adjacency"):
         if _lists_edges(fields, key) and not _has_operands(fields, scope):
             raise Mistake(
-                f"this is networkx's node-link or adjacency JSON: its operands are in `{key}`",
+                f"this graph has its operands in `{key}`, as networkx's node-link and adjacency JSON do",
                 (key,),
                 "list each node's operands, in order, in its own `inputs`;\n"
                 "or load it with networkx.node_link_graph and pass that to the Python API's from_networkx",
@@ -141,7 +141,9 @@ def _lists_edges(fields: Fields, key: str) -> bool:
     edges = fields.get(key)
     if type(edges) is not list or not edges:
         return False
-    return "directed" in fields or (type(edges[0]) is dict and {"source", "target"} <= edges[0].keys())
+    first = edges[0]
+    is_edge = type(first) is list or (type(first) is dict and not first.keys().isdisjoint({"source", "from"}))
+    return is_edge or "directed" in fields
 
 
 def _has_operands(fields: Fields, scope: Scope) -> bool:

@@ -10,9 +10,11 @@ from collections.abc import Hashable
 from itertools import islice
 
 from rewrite_engine.formats.json_graph.building import Scope
-from rewrite_engine.formats.json_graph.model import Fields
+from rewrite_engine.formats.json_graph.model import NODE_KEYS, Fields
+from rewrite_engine.formats.json_graph.nodes import keep_unknown
 from rewrite_engine.formats.json_graph.text import Cursor, decode_whole
-from rewrite_engine.ir.graph import Form, Op
+from rewrite_engine.ir.data import MAX_DATA_NESTING
+from rewrite_engine.ir.graph import Form, Op, Value
 
 # In a shorter file, compiling the expression costs more than it saves.
 MIN_TEXT_FOR_RUNS = 20_000
@@ -51,69 +53,107 @@ def stream_object(cursor: Cursor, scope: Scope) -> Fields:
 
 
 def _stream_nodes(cursor: Cursor, scope: Scope) -> None:
-    forms: dict[Hashable, Form] = {}
+    runs = _RunReader(scope)
     more = not cursor.take("]")
     while more:
-        in_run = len(cursor.text) >= MIN_TEXT_FOR_RUNS and _read_run(cursor, scope, forms)
+        in_run = len(cursor.text) >= MIN_TEXT_FOR_RUNS and runs.read(cursor)
         more = cursor.each_item(scope.add_node, 1 if in_run else NODES_BETWEEN_TRIES)
 
 
-def _read_run(cursor: Cursor, scope: Scope, forms: dict[Hashable, Form]) -> bool:
-    """Read the plain nodes that come next, each with its comma. Returns whether there were any."""
-    text, start, block, values = cursor.text, cursor.position, scope.block, scope.values
-    append, claim, first = block.ops.append, values.setdefault, len(block.ops)
-    pattern = re.compile(_AS_DUMPED if text.startswith('{"id": "', start) else _ANY_SPACING)
-    # Without escapes, an id's text is the id.
-    escape = text.find("\\", start, start + WINDOW)
-    end = min(start + WINDOW, len(text)) if escape < 0 else escape
-    for id_, head, a, b, others, tail, rest in pattern.findall(text, start, end):
-        try:
-            if b and not others:
-                x, y = values[a], values[b]
-                op = Op(forms[head, tail, x.type, y.type], (x, y), block, id_)
-                x.uses += 1
-                y.uses += 1
-            elif not a:
-                op = Op(forms[head, tail], (), block, id_)
-            else:
-                operands = tuple([values[name] for name in _ids(a, b, others)])
-                op = Op(forms[(head, tail, *[x.type for x in operands])], operands, block, id_)
-                for x in operands:
+class _RunReader:
+    """A node's text is its id, `head`, its operands (`a`, `b` and `others`) and `tail`."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.forms: dict[Hashable, Form] = {}
+        # Unknown keys mostly differ from node to node, so the tail is cut again, at the first of them.
+        self.marker = ""
+        self.forms_before_marker: dict[Hashable, tuple[Form, tuple[str, ...]]] = {}
+
+    def read(self, cursor: Cursor) -> bool:
+        """Read the plain nodes that come next, each with its comma. Returns whether there were any."""
+        text, start, scope, forms = cursor.text, cursor.position, self.scope, self.forms
+        block, values = scope.block, scope.values
+        append, claim, first = block.ops.append, values.setdefault, len(block.ops)
+        pattern = re.compile(_AS_DUMPED if text.startswith('{"id": "', start) else _ANY_SPACING)
+        # Without escapes, an id's text is the id.
+        escape = text.find("\\", start, start + WINDOW)
+        end = min(start + WINDOW, len(text)) if escape < 0 else escape
+        for id_, head, a, b, others, tail, rest in pattern.findall(text, start, end):
+            try:
+                if b and not others:
+                    x, y = values[a], values[b]
+                    op = Op(forms[head, tail, x.type, y.type], (x, y), block, id_)
                     x.uses += 1
+                    y.uses += 1
+                elif not a:
+                    op = Op(forms[head, tail], (), block, id_)
+                else:
+                    operands = self._operands(a, b, others)
+                    op = Op(forms[(head, tail, *[x.type for x in operands])], operands, block, id_)
+                    for x in operands:
+                        x.uses += 1
+            except KeyError:
+                if rest:
+                    end -= len(rest)
+                elif not (
+                    (self.marker and self._read_with_unknown_keys(id_, head, a, b, others, tail))
+                    or self._read_new_kind(id_, head, a, b, others, tail)
+                ):
+                    cuts = pattern.finditer(text, start, end)
+                    end = next(islice(cuts, len(block.ops) - first, None)).start()
+                    break
+                continue
+            append(op)
+            if op.results is not None or claim(id_, op) is not op:
+                scope.name_last_node(id_)
+        cursor.move(end)
+        return end > start
+
+    def _operands(self, a: str, b: str, others: str) -> tuple[Value, ...]:
+        """Raises KeyError unless all are ids that are defined above."""
+        values = self.scope.values
+        if not others:
+            return (values[a], values[b]) if b else (values[a],) if a else ()
+        if not re.fullmatch(_MORE_OPERANDS, others):
+            raise KeyError(others)
+        return tuple([values[name] for name in (a, b, *others.split('"')[1::2])])
+
+    def _read_with_unknown_keys(self, id_: str, head: str, a: str, b: str, others: str, tail: str) -> bool:
+        known, marker, rest = tail.partition(self.marker)
+        try:
+            operands = self._operands(a, b, others)
+            form, keys = self.forms_before_marker[(head, known, *[operand.type for operand in operands])]
         except KeyError:
-            if rest:
-                end -= len(rest)
-            elif not _read_new_kind(scope, forms, id_, head, a, b, others, tail):
-                end = next(islice(pattern.finditer(text, start, end), len(block.ops) - first, None)).start()
-                break
-            continue
-        append(op)
-        if op.results is not None or claim(id_, op) is not op:
-            scope.name_last_node(id_)
-    cursor.move(end)
-    return end > start
+            return False
+        extra = decode_whole(f"{{{marker}{rest}")
+        if extra is None or tuple(extra) != keys or rest.count("[") + rest.count("{") > MAX_DATA_NESTING:
+            return False
+        op = self.scope.block.append(Op(form, operands, id_=id_))
+        keep_unknown(op, dict(zip(keys, extra.values(), strict=True)))  # with one copy of each key for all
+        if op.results is not None or self.scope.values.setdefault(id_, op) is not op:
+            self.scope.name_last_node(id_)
+        return True
 
-
-def _ids(a: str, b: str, others: str) -> list[str]:
-    if not others:
-        return [a, b] if b else [a] if a else []
-    if not re.fullmatch(_MORE_OPERANDS, others):
-        raise KeyError(others)
-    return [a, b, *others.split('"')[1::2]]
-
-
-def _read_new_kind(
-    scope: Scope, forms: dict[Hashable, Form], id_: str, head: str, a: str, b: str, others: str, tail: str
-) -> bool:
-    """Take the general path, and note the form if it may be shared. False if the cut was wrong."""
-    operands = f'"{a}","{b}"{others}' if b else f'"{a}"' if a else ""
-    node = decode_whole(f'{{"id":"{id_}{head}{operands}{tail}')
-    if node is None:
-        return False
-    mistakes = scope.builder.mistake_count
-    op = scope.add_node(node)
-    if op.extra is None and not op.regions and op not in scope.unsettled:
+    def _read_new_kind(self, id_: str, head: str, a: str, b: str, others: str, tail: str) -> bool:
+        """Take the general path, and note the form if it may be shared. False if the cut was wrong."""
+        scope = self.scope
+        operands = f'"{a}","{b}"{others}' if b else f'"{a}"' if a else ""
+        node = decode_whole(f'{{"id":"{id_}{head}{operands}{tail}')
+        if node is None:
+            return False
+        mistakes = scope.builder.mistake_count
+        op = scope.add_node(node)
         all_cut_out = operands.count('"') == 2 * len(op.operands)
-        if all_cut_out and mistakes == scope.builder.mistake_count:
-            forms[(head, tail, *[operand.type for operand in op.operands])] = op.form
-    return True
+        if not all_cut_out or op.regions or op in scope.unsettled or mistakes != scope.builder.mistake_count:
+            return True
+        types = op.form.operand_types
+        if op.extra is None:
+            self.forms[(head, tail, *types)] = op.form
+            return True
+        keys = tuple([key for key in node if key not in NODE_KEYS])
+        self.marker = f'"{keys[0]}":'
+        known, marker, rest = tail.partition(self.marker)
+        if tuple(decode_whole(f"{{{marker}{rest}") or ()) == keys:
+            self.forms_before_marker[(head, known, *types)] = op.form, keys
+        return True
