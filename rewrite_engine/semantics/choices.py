@@ -19,7 +19,8 @@ class Oracle:
     __slots__ = ("asked_implementation", "contrary", "folding", "option_counts", "picks")
 
     def __init__(self, folding: bool = False) -> None:
-        # A fold takes what `nsz` and a NaN's bits allow: the result that IEEE 754 gives.
+        # A fold takes IEEE 754's result where `nsz` or a NaN's bits leave a choice.
+        # Unlike a run, it takes no order of a reduction for granted.
         self.folding = folding
         self.start((), contrary=False)
 

@@ -19,11 +19,16 @@ from rewrite_engine.semantics.machine import (
     same_shape,
     splat,
 )
+from rewrite_engine.semantics.ordering import reduces_in_any_order, sums_exactly
 from rewrite_engine.semantics.primitives import spread
 from rewrite_engine.semantics.scalars import Kernel, scalar_kernel
 from rewrite_engine.semantics.values import Element, RunValue, Tensor
 
 Row = Sequence[Element]  # one element of each of an op's inputs
+
+
+def _require_certain(holds: bool) -> None:
+    require(holds, "the order of a reduction matters, so it does not fold")
 
 
 def _combiner(site: Site) -> Callable[[Row, Row], Row]:
@@ -53,6 +58,9 @@ def _reduce(site: Site) -> Compute:
         rows = _rows(site.machine, operands[:count], order)
         kept, run = [shape[axis] for axis in order if axis not in axes], prod([shape[axis] for axis in axes])
         site.machine.spend(prod(kept))
+        if site.machine.oracle.folding:
+            body, type_ = site.op.regions[0].blocks[0], site.result_types[0]
+            _require_certain(reduces_in_any_order(body, operands[0].elements, start[0], type_))
         results: list[Row] = [
             reduce(combine, rows[i * run : (i + 1) * run], start) for i in range(prod(kept))
         ]
@@ -95,6 +103,7 @@ def _scatter(site: Site) -> Compute:
                 if all(0 <= place < size for place, size in zip(index, shape, strict=True)):
                     position = layout.position_of(shape, index)
                     require(not (site.data["unique_indices"] and position in updated), "an index repeats")
+                    _require_certain(not machine.oracle.folding or position not in updated)
                     updated.add(position)
                     rows[position] = combine(rows[position], update)
         return _as_tensors(site, shape, rows)
@@ -140,6 +149,7 @@ def _dot(site: Site) -> Compute:
         if not prod(contracted):
             return splat(shape, zero)
         machine.spend(prod(shape) * prod(contracted))
+        _require_certain(not machine.oracle.folding or sums_exactly([x.elements, y.elements], result))
         elements = [
             reduce(add, map(multiply, x_run, y_run), zero)
             for row, x_run in enumerate(x_runs)

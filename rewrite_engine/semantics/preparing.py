@@ -17,8 +17,8 @@ from rewrite_engine.semantics.machine import Body, Builder, Compute, Frame, Mach
 from rewrite_engine.semantics.tensors import constant_value
 from rewrite_engine.semantics.values import RunValue, fits, has_values, runtime_type
 
-# Of regions, calls and meanings. Each level takes up to seven frames of Python's stack, which has 1,000.
-MAX_DEPTH = 100
+# Of regions, calls and meanings. Each level takes up to ten frames of Python's stack, which has 1,000.
+MAX_DEPTH = 64
 
 Step = Callable[[Frame], None]
 
@@ -75,8 +75,8 @@ class Preparer:
         return _checking_results(compute, site.result_types)
 
     def body(self, owner: str, blocks: Sequence[Block], gives: Sequence[Type] | None) -> Body:
-        if self._depth >= MAX_DEPTH:
-            raise OverLimit(f"regions may nest at most {MAX_DEPTH} deep")
+        if self._depth + self.machine.depth >= MAX_DEPTH:
+            raise OverLimit(f"calls and regions may nest at most {MAX_DEPTH} deep")
         self._depth += 1
         try:
             codes = {block: self._block(owner, block, gives) for block in blocks}

@@ -1,12 +1,10 @@
 """The part of `fold` that needs the interpreter: ops on tensors, and ops with a `means`."""
 
-from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
 from rewrite_engine.ir.data import MAX_EAGER_ELEMENTS, Data, LargeElements, data_key
 from rewrite_engine.ir.graph import PURE, Op
-from rewrite_engine.ir.numbers import FLOAT_FORMATS
 from rewrite_engine.ir.types import Type
 from rewrite_engine.runtime.binding import Binder
 from rewrite_engine.semantics.errors import NoSemantics, OverLimit, Undefined
@@ -18,9 +16,6 @@ from rewrite_engine.semantics.values import POISON, Repeated, RunValue, Tensor
 
 # Room for a product of two 32x32 matrices, and no noticeable pause when a fold gives up.
 FOLD_STEPS = 64 * MAX_EAGER_ELEMENTS
-
-_IDEMPOTENT = ("stablehlo.maximum", "stablehlo.minimum", "stablehlo.and", "stablehlo.or")
-_IDENTITIES: dict[str | None, int] = {"stablehlo.add": 0, "stablehlo.xor": 0, "stablehlo.multiply": 1}
 
 
 def fold_values(op: Op, binder: Binder) -> tuple[Data, ...] | None:
@@ -41,47 +36,10 @@ def fold_values(op: Op, binder: Binder) -> tuple[Data, ...] | None:
                 constant_value(operand.form.name, payload, type_.shape if type_.is_shaped else None)
             )
         found = Preparer(binder, machine).compute(op)(*operands)
-        if _depends_on_order(op, operands):
-            return None
     except (Undefined, NoSemantics, OverLimit):
         return None
     results = tuple(map(_as_constant, found if op.results else [found], types[len(operands) :]))
     return None if machine.oracle.was_asked or any(result is None for result in results) else results
-
-
-def _depends_on_order(op: Op, operands: Sequence[Tensor]) -> bool:
-    """Whether XLA might combine the elements to another result: it may do so in any order, and use
-    the initial value of a reduction any number of times."""
-    origin = op.form.signature.origin if op.form.signature else None
-    type_ = op.values[0].type
-    assert type_ is not None
-    if origin in ("stablehlo.dot_general", "stablehlo.dot"):
-        return type_.is_float and not _sums_exactly([operand.elements for operand in operands], type_)
-    if origin not in ("stablehlo.reduce", "mhlo.reduce"):
-        return origin == "stablehlo.scatter"
-    block = op.regions[0].blocks[0]
-    combining = block.ops[0]
-    if (
-        len(block.ops) != 2
-        or block.ops[1].operands != (combining,)
-        or {*combining.operands} != {*block.arguments}
-    ):
-        return True
-    name = combining.form.signature.origin if combining.form.signature else None
-    start = operands[1].elements[0]
-    if name == "stablehlo.add" and type_.is_float:
-        return start != 0 or not _sums_exactly([operands[0].elements], type_)
-    return name not in _IDEMPOTENT and (type_.is_float or _IDENTITIES.get(name) != start)
-
-
-def _sums_exactly(factors: Iterable[Sequence[float]], type_: Type) -> bool:
-    """Whether all sums of products, of one element from each factor, are small whole numbers."""
-    bound = 1.0
-    for elements in factors:
-        if not all(float(element).is_integer() for element in elements):
-            return False
-        bound *= sum(map(abs, elements))
-    return bool(bound < 2 ** FLOAT_FORMATS[type_.elem.text].precision)
 
 
 def _as_constant(value: RunValue, type_: Type) -> Data | None:

@@ -84,10 +84,13 @@ def test_the_interpreter_cases_of_stablehlo(corpus):
     }
 
 
-@pytest.mark.parametrize("model", ["linalg_cg", "mlp_train_step", "transformer_block"])
+@pytest.mark.parametrize(
+    "model", ["linalg_cg", "mlp_train_step", "symbolic_block", "transformer_block", "transformer12_grad"]
+)
 def test_a_model_gives_the_outputs_that_jax_gave(corpus, model):
     saved = np.load(corpus / "models" / f"{model}.io.npz")
     text = (corpus / "models" / f"{model}.generic.mlir").read_text()
+    text = re.sub('.*"shape_assertion".*', "", text)  # these only check the inputs
     prepared = Program(*bound(text), steps=PROGRAM_STEPS)
     arrays = [saved[f"in{index}"] for index in range(len(prepared.input_types))]
     outcome = prepared.run([Tensor(array.shape, array.ravel().tolist()) for array in arrays])

@@ -1,13 +1,14 @@
 import subprocess
 
 import pytest
-from rewrite_engine.loader.loading import bundled_declarations, load_rules
 from support.interpreting import block, bound, const, node, program, run
 
 from rewrite_engine.ir.diagnostics import InputError, Source
+from rewrite_engine.loader.loading import bundled_declarations, load_rules
 from rewrite_engine.semantics.catalogue import SEMANTICS, has_semantics, takes_poison
 from rewrite_engine.semantics.errors import NoSemantics, OverLimit
 from rewrite_engine.semantics.interpreter import Program
+from rewrite_engine.semantics.preparing import MAX_DEPTH
 
 FUNCTIONS = """
 func.func @factorial(%n: i32) -> i32 {
@@ -109,6 +110,18 @@ def test_endless_loops_and_recursion_are_cut_short(module):
     with pytest.raises(OverLimit, match="nest at most"):
         run(factorial, 0)
     assert run(factorial, 3) == [6]
+
+
+def test_regions_nest_up_to_a_limit():
+    def nested(depth):
+        inner = block({}, out="x")
+        for level in range(depth - 1):
+            inner = block({}, node(f"r{level}", "scf.execute_region", "", "tensor<i8>", [inner]))
+        return program({"x": "tensor<i8>"}, *inner["nodes"])
+
+    assert run(nested(MAX_DEPTH), 7) == [7]
+    with pytest.raises(OverLimit, match="nest at most"):
+        nested(MAX_DEPTH + 1)
 
 
 def test_a_missing_function_lists_the_others(module):
