@@ -70,7 +70,6 @@ _unannotated = pp.Forward()
 _unconditional = pp.Forward()
 _target = pp.Forward()
 
-
 _kept_comma = Terminal(",", "`,`", containers.Comma)
 _more_targets = Repeat((rf",\s*(?:[)\]]|{words('in')})", _kept_comma), (",", _kept_comma + _target))
 _targets_in = Node(_target + _more_targets, containers.parenthesised)
@@ -87,14 +86,13 @@ _loops = Repeat(introduced("for", loop_head + _unconditional + _filters, tree.Lo
 
 def _item_end(opener: str, separator: Terminal, *more: Case) -> Choice:
     closer = CLOSERS[opener]
-    return Choice(
-        f"`,` or `{closer}`", (",", separator), (rf"\{closer}", None), (words("for"), _loops), *more
-    )
+    return Choice(f"`,` or `{closer}`", (",", separator), (rf"\{closer}", None), *more)
 
 
 def _items(opener: str, separator: Terminal) -> tuple[Case, Case]:
-    end = Choice(f"`,` or `{CLOSERS[opener]}`", (",", separator), (rf"\{CLOSERS[opener]}", None))
-    return (DOTS, lone_dots + end), ("", expression + _item_end(opener, separator, (DOTS, dots + end)))
+    end = _item_end(opener, separator)
+    tail = _item_end(opener, separator, (DOTS, dots + end), (words("for"), _loops + end))
+    return (DOTS, lone_dots + end), ("", expression + tail)
 
 
 def _keyword(span: Span, key: tree.Name | None, value: tree.Expression) -> tree.Keyword:
@@ -111,7 +109,8 @@ _arguments = listed(
     (r"\*\*", Node(Terminal(r"\*\*", "`**`", lambda _: None) + expression, _keyword) + comma("(")),
     *_items("(", symbol(",")),
 )
-_entry = _unannotated + symbol(":") + _unannotated + _item_end("{", symbol(","))
+_entry_tail = _item_end("{", symbol(","), (words("for"), _loops + comma("{")))
+_entry = _unannotated + symbol(":") + _unannotated + _entry_tail
 _NOT = words("not") + r"(?!\s*(?:[,)\]}:]|=>|\Z))"
 _PREFIX = rf"-(?!>)|[+~]|{_NOT}"
 _NAMING = rf"{VARIABLE}\s*@"

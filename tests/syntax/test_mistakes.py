@@ -50,6 +50,7 @@ MISTAKES = [
     ("f(x)⟦)⟧ => x", "expected `=>`, found `)`", "no bracket is open"),
     ("f(x ⟦y⟧) => x", "expected `,` or `)`, found `y`", "put a comma"),
     ("f(\n  g(x) ⟦y⟧,\n  h(x)\n) => x", "expected `,` or `)`, found `y`", "put a comma"),
+    ("f(x) => g(a for a in b ⟦k⟧=1)", "expected `,` or `)`, found `k`", "put a comma"),
     ("f(x,⟦,⟧y) => x", "expected an expression, found `,`", "something is missing"),
     ("f(⟦*⟧xs) => x", "expected an expression, found `*`", "`xs...`"),
     ("f(xs⟦..⟧) => x", "expected `,` or `)`, found `..`", "three dots"),
