@@ -18,8 +18,9 @@ MAX_TEXT, MAX_ATTRIBUTES, MAX_PORTS = 48, 6, 12
 Colours = tuple[str, str]  # the fill and the outline
 _OP, _CONSTANT, _END = ("#ffffff", "#57606a"), ("#f6f8fa", "#afb8c1"), ("#ddf4ff", "#54aeff")
 _REMOVED, _NEW = ("#ffebe9", "#cf222e"), ("#dafbe1", "#1a7f37")
-_FAINT, _TYPE = "#6e7781", "#0550ae"
-_TABLE_STYLE = 'STYLE="ROUNDED" CELLBORDER="0" CELLSPACING="0" CELLPADDING="3"'
+_INK, _FAINT, _TYPE = "#24292f", "#6e7781", "#0550ae"
+_TABLE_STYLE = 'STYLE="ROUNDED" CELLBORDER="0" CELLSPACING="0" CELLPADDING="4"'
+_ORDER_STYLE = 'style=dotted arrowhead=vee color="#bc4c00" fontcolor="#bc4c00" label=" then"'
 _HEADER = f"""digraph {{
 graph [fontname=Helvetica fontsize=11 labeljust=l compound=true newrank=true]
 graph [nodesep=0.25 ranksep=0.35 pad=0.15]
@@ -95,7 +96,7 @@ def _text(text: str) -> str:
 
 
 def _font(text: str, colour: str, size: int = 10) -> str:
-    return f'<FONT COLOR="{colour}" POINT-SIZE="{size}">{_text(text)}</FONT>'
+    return f'<FONT FACE="Helvetica" COLOR="{colour}" POINT-SIZE="{size}">{_text(text)}</FONT>'
 
 
 def _types(values: Iterable[Value]) -> list[str]:
@@ -182,21 +183,25 @@ class _Panel:
                 yield op
             if self._has_box(op):
                 yield self._op_box(op)
-                self._connect(op)
+                yield from self._connect(op)
         self._order_accesses([op for op in block.ops if self._has_box(op)])
 
     def _op_box(self, op: Op) -> str:
         if op.form.name == OUTPUTS:
             return self._box(op, _END, ["output" if len(op.operands) == 1 else "outputs"], len(op.operands))
         if (constant := self.notation.constant_text(op.form)) is not None:
-            return self._box(op, _CONSTANT, [" ".join([_text(shortened(constant, 24)), *_types([op])])])
+            return self._box(
+                op,
+                _CONSTANT,
+                [" ".join([_font(shortened(constant, MAX_TEXT // 2), _INK, 11), *_types([op])])],
+            )
         name = id_text(op)
         title = f"<B>{_text(self.notation.op_name(op.form.name))}</B>"
         attributes = self.notation.attribute_texts(op.form, MAX_TEXT)
         if len(attributes) > MAX_ATTRIBUTES:
             attributes[MAX_ATTRIBUTES - 1 :] = [f"and {len(attributes) - MAX_ATTRIBUTES + 1} more"]
-        rows = [f"{_font(f'{name} = ', _FAINT, 11)}{title}" if name else title]
-        rows += [*(_font(text, "#24292f") for text in attributes), *_types(op.values)]
+        rows = [f"{_font(f'{name} = ', _FAINT, 12)}{title}" if name else title]
+        rows += [*(_font(text, _INK) for text in attributes), *_types(op.values)]
         return self._box(op, _OP, rows, len(op.operands))
 
     def _box(self, value: Value, colours: Colours, rows: list[str], operand_count: int = 0) -> str:
@@ -212,7 +217,8 @@ class _Panel:
         start = f'<TABLE {_TABLE_STYLE} BGCOLOR="{fill}" COLOR="{outline}">'
         return f'{self.names[value]} [label=<{start}{table}</TABLE>> tooltip=" "]'
 
-    def _connect(self, op: Op) -> None:
+    def _connect(self, op: Op) -> Iterator[str]:
+        """Add its edges, and give a stub for each operand that is not shown."""
         user, count = self.names[op], len(op.operands)
         for index, operand in enumerate(op.operands):
             source = operand.op if isinstance(operand, Result) else operand
@@ -221,7 +227,8 @@ class _Panel:
             tail = self.names[source]
             if source not in self.shown:
                 tail = f"{user}_{index}"
-                self.edges.append(f"{tail} [label=<{_font(id_text(source) or '...', _FAINT)}>]")
+                stub = _font(id_text(source) or "...", _FAINT)
+                yield f"{tail} [label=<{stub}> shape=none margin=0.04 height=0]"
             head = f"{user}:p{index}:n" if 1 < count <= MAX_PORTS else user
             label = f' [label=" {", ".join(notes)}"]' if notes else ""
             self.edges.append(f"{tail} -> {head}{label}")
@@ -235,14 +242,16 @@ class _Panel:
         accesses = [
             (op, bool(s.writes or s.frees)) for op, s in signatures if s and (s.reads or s.writes or s.frees)
         ]
-        last_write: list[str] = []
-        reads: list[str] = []
+        last_write: list[Op] = []
+        reads: list[Op] = []
         for op, writes in accesses:
             for earlier in (reads or last_write) if writes else last_write:
-                self.edges.append(
-                    f'{earlier} -> {self.names[op]} [style=dotted color="#bc4c00" label=" then"]'
-                )
-            last_write, reads = ([self.names[op]], []) if writes else (last_write, [*reads, self.names[op]])
+                if earlier not in op.operands:
+                    self.edges.append(f"{self.names[earlier]} -> {self.names[op]} [{_ORDER_STYLE}]")
+            if writes:
+                last_write, reads = [op], []
+            else:
+                reads.append(op)
 
 
 def _is_empty_outputs(value: Value) -> bool:

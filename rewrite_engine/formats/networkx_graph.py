@@ -135,10 +135,11 @@ def _node(network: Network, key: Any, declarations: Declarations, depth: int) ->
     if data.get("id", key) is None and not network.out_degree(key):
         del node["id"]
     signature = declarations.get(declarations.resolve(str(node["op"])))
-    if declared := [
-        name for name in node if signature and name in signature.attributes and name not in NODE_KEYS
-    ]:
-        node["attrs"] = {**{name: node.pop(name) for name in declared}, **node.get("attrs", {})}
+    attrs = node.get("attrs") or {}
+    if signature is not None and isinstance(attrs, dict):
+        beside = [name for name in node if name in signature.attributes and name not in {*NODE_KEYS, *attrs}]
+        if beside:
+            node["attrs"] = attrs | {name: node.pop(name) for name in beside}
     edges = [
         (source, edge) for source, _, edge in network.in_edges(key, data=True) if not edge.get("captured")
     ]

@@ -48,6 +48,17 @@ def test_a_picture_shows_names_types_constants_and_operand_order():
     assert "n1 -> n2:p0:n" in dot and "n0 -> n2:p1:n" in dot
 
 
+def test_the_order_of_memory_accesses_is_drawn():
+    nodes = [
+        node("a", "load", "m"),
+        node("b", "load", "m"),
+        node("s", "store", "x", "m"),
+        node("c", "load", "m"),
+    ]
+    lines = draw(read({"inputs": ["x", "m"], "nodes": nodes}), DECLARATIONS).splitlines()
+    assert [line[:8] for line in lines if "then" in line] == ["n2 -> n4", "n3 -> n4", "n4 -> n5"]
+
+
 @needs_dot
 def test_regions_and_blocks_are_clusters():
     graph = read((Path(__file__).parent / "released/version_1.json").read_text("utf-8"))

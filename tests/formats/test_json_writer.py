@@ -109,6 +109,12 @@ def test_a_new_op_takes_over_the_id_and_the_unknown_keys():
     assert result["nodes"] == [node("v", "load", "m", "i", note="kept")]
 
 
+def test_an_inherited_key_may_have_the_name_of_the_new_ops_attribute():
+    result = rewritten("f(_) => 0", {"inputs": ["x"], "nodes": [node("a", "f", "x", value="a note")]})
+    assert result["nodes"] == [node("a", "arith.constant", attrs={"value": 0}, value="a note")]
+    assert written(read(result)) == result
+
+
 @pytest.mark.parametrize(("other", "spelled"), [("g", "arith.constant"), ("neg", "const"), ("dim", "const")])
 def test_new_ops_use_prelude_names_if_the_input_did(other, spelled):
     graph = {"inputs": ["x"], "nodes": [node("a", "f", "x"), node("b", other, "x")]}

@@ -105,7 +105,7 @@ class Scope:
         extra = {key: raw for key, raw in fields.items() if key not in known}
         try:
             for key in extra:
-                check_placement(key, None, self.path)
+                check_placement(key, self.path)
             region.extra = checked_extra(extra, self.path) or None
         except Mistake as mistake:
             self.builder.report(mistake)
@@ -127,6 +127,8 @@ class Scope:
         if fields.get("inputs") or fields.get("nodes") or fields.get("outputs") or self.block.ops:
             raise Mistake(f"a region with `{BLOCKS}` has its inputs and nodes in those", self.path)
         entries = listed(fields, BLOCKS, self.path)
+        if self.parent is None and len(entries) != 1:
+            raise Mistake("the top level is exactly one block", (*self.path, BLOCKS))
         for index, entry in enumerate(entries):
             if type(entry) is not dict or type(entry.get("id")) is not str or entry["id"] in self.labels:
                 raise Mistake("a block is an object with an `id` of its own", (*self.path, BLOCKS, index))

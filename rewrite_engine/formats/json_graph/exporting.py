@@ -1,6 +1,7 @@
 """A graph as JSON values."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from rewrite_engine.formats.json_graph.attributes import JsonAttribute, encode
@@ -74,9 +75,15 @@ class Exporter:
             raise ValueError(f"its regions nest more than {MAX_REGION_NESTING} deep")
         fields = _unknown_keys(region.extra)
         blocks = region.blocks
-        if len(blocks) == 1 and not region.unordered and not any(op.successors for op in blocks[0].ops[-1:]):
+        if (
+            len(blocks) == 1
+            and not region.unordered
+            and not any(map(attrgetter("successors"), blocks[0].ops))
+        ):
             outputs = [self.names.of(value) for value in blocks[0].outputs or ()]
             return fields | self._block(blocks[0], depth) | {"outputs": outputs}
+        if any(block.outputs for block in blocks):
+            raise ValueError("a region has outputs, but is not one block in program order")
         self._labels |= {block: f"bb{index}" for index, block in enumerate(blocks)}
         return fields | {BLOCKS: [{"id": self._labels[b], **self._block(b, depth)} for b in blocks]}
 

@@ -54,10 +54,11 @@ def attribute_value(attribute: Attribute, kind: AttributeKind | None, form: Form
 
 
 def _identity(attribute: MlirAttribute, kind: AttributeKind | None) -> object:
-    # A declared kind reads any dialect's spelling alike, so only a constant is read with its kind.
-    if kind is None or kind.name != "elements":
-        return data_key(attribute.decode(None)), attribute.encoding()
-    return data_key(attribute.decode(kind)), attribute.standalone_text().rpartition(":")[2].strip()
+    text = attribute.standalone_text()
+    if kind is not None and kind.name == "elements":
+        return data_key(attribute.decode(kind)), text.rpartition(":")[2].strip()
+    # Not by its kind, which reads any dialect's spelling alike. Older dialects quote the body.
+    return data_key(attribute.decode(None)), attribute.encoding(), '<"' in text
 
 
 def properties_of(form: Form, signature: Signature | None) -> list[str] | None:

@@ -62,7 +62,7 @@ class FormTable:
         signature = self.declarations.get(name)
         unknown = tuple(key for key in node if key not in NODE_KEYS)
         for key in unknown:
-            check_placement(key, signature, path)
+            check_placement(key, path)
         fields = {key: node[key] if key in _SHARED_KEYS else None for key in node}
         spelling = Spelling(fields, _properties(node, path))
         return Layout(name, _result_types(node, signature, path), spelling, unknown)
@@ -74,9 +74,12 @@ class FormTable:
         form = self._forms.get(key)
         if form is None:
             attributes = _attributes(attrs, path)
-            form = self._forms[key] = Form(
+            form = Form(
                 layout.name, attributes, operand_types, layout.result_types, region_count, layout.spelling
             )
+            if layout.unknown_keys and (signature := self.declarations.get(layout.name)):
+                _check_attribute_placement(form, layout.unknown_keys, signature, path)
+            self._forms[key] = form
         return form
 
     def with_operands(self, form: Form, operands: tuple[Value, ...]) -> Form:
@@ -94,13 +97,18 @@ def _op_of(node: Fields, path: Path) -> str:
     return spelled
 
 
-def check_placement(key: str, signature: Signature | None, path: Path) -> None:
+def check_placement(key: str, path: Path) -> None:
     if key in _MISPLACED:
         advice = f"rename it to `{_MISPLACED[key]}`" + ", on a node" * (key == "attributes")
         raise Mistake(f"`{key}` is no key of this format", (*path, key), advice, at_key=True)
-    if signature is not None and key in signature.attributes:
-        message = f"`{key}` is an attribute of {signature.name}, so it belongs in `attrs`"
-        raise Mistake(message, (*path, key), f'write "attrs": {{"{key}": ...}}', at_key=True)
+
+
+def _check_attribute_placement(form: Form, keys: tuple[str, ...], signature: Signature, path: Path) -> None:
+    for key in keys:
+        # One that is in `attrs` too is not misplaced: a new op may have inherited it from another kind.
+        if key in signature.attributes and key not in form.attributes:
+            message = f"`{key}` is an attribute of {signature.name}, so it belongs in `attrs`"
+            raise Mistake(message, (*path, key), f'write "attrs": {{"{key}": ...}}', at_key=True)
 
 
 def _properties(node: Fields, path: Path) -> tuple[str, ...] | None:
