@@ -139,10 +139,9 @@ class CallChecker(ExpressionChecker):
                     raise Mistake("`regions` takes what a pattern's `regions=r` has bound", keyword.span)
                 regions = value.expression
                 continue
-            if signature and keyword.name in signature.attributes and isinstance(value.expression, Literal):
-                declared_literal(
-                    signature.attributes[keyword.name], value.expression.value, keyword.value.span
-                )
+            spec = signature.attributes.get(keyword.name or "") if signature else None
+            if spec is not None and isinstance(value.expression, Literal):
+                declared_literal(spec, value.expression.value, keyword.value.span)
             attributes.append((keyword.name, value.expression))
         expressions = tuple(operand.expression for operand in operands)
         count = None if signature else self.picked.get(call.callee.name)

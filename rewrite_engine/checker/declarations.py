@@ -25,20 +25,22 @@ def check_declaration(node: tree.OpDeclaration, scope: Scope) -> Declaration:
     taken = {declared.name for declared in node.operands} | attributes.keys()
     operands = [_constrained(declared, taken) for declared in node.operands]
     outputs = [_constrained(declared, taken) for declared in results]
-    line = node.span.line
     signature = Signature(
         node.names[0].name,
         tuple(slot for slot, _ in operands),
         attributes,
         tuple(slot for slot, _ in outputs),
         frozenset(trait.name for trait in node.traits if trait.name not in (*EFFECTS, "requires")),
-        *(_buffers(node, effect) for effect in EFFECTS),  # type: ignore[arg-type]
+        reads=_buffers(node, "reads"),
+        writes=_buffers(node, "writes"),
+        frees=_buffers(node, "frees"),
+        views=_buffers(node, "views"),
         variables=_variables([slot for slot, _ in operands], results, taken),
         requires=tuple(" ".join(part.span.text.split()) for part in _arguments(node, "requires")),
         origin=None,
         text=node.span.text,
         doc=node.doc,
-        location=f"{node.span.source.name}:{line}",
+        location=f"{node.span.source.name}:{node.span.line}",
     )
     _check_traits(node, signature)
     checker = CallChecker(builds_ops=False)

@@ -36,7 +36,7 @@ MAX_RULE_SIZE = 100_000
 
 
 class ExpressionChecker:
-    """All but calls, which its subclass `CallChecker` adds. One instance serves one rule, term or declaration."""
+    """All but calls, which `CallChecker` adds. One instance serves one rule, term or declaration."""
 
     def __init__(self) -> None:
         self.mentioned: set[str] = set()

@@ -13,10 +13,15 @@ from rewrite_engine.runtime.operators import NO_VALUE, OPERATORS, PastLimit
 # A longer constant list stays an expression, which keeps generated source small.
 MAX_FOLDED_ITEMS = 256
 
+
+def _slice(items: Any, *bounds: Any) -> Any:
+    return items[slice(*bounds)]
+
+
 _FORMS: dict[str, Callable[..., Any]] = {
     "list": lambda *items: items,
     "dict": lambda *parts: Record(zip(parts[::2], parts[1::2], strict=True)),
-    "slice": lambda items, start, stop, step: items[start:stop:step],
+    "slice": _slice,
 }
 
 

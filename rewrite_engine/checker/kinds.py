@@ -35,6 +35,8 @@ def check_kind(kind: tree.Kind, scope: Scope, depth: int = 0) -> AttributeKind:
     name = kind.name
     if depth > MAX_DATA_NESTING:
         raise Mistake(f"the kind `{name}` contains itself", kind.span)
+    if name == "enum" and kind.cases and (stored := named_type(kind.template or "")):
+        return AttributeKind(name, stored, cases=kind.cases)
     if kind.template is not None and kind.template.count("{}") != 1:
         raise Mistake("a template has one `{}`, in the place of the content", kind.span)
     if name in _LISTS and kind.item is not None:

@@ -118,7 +118,7 @@ class PatternChecker:
         if isinstance(node, tree.Name):
             if node.name in names.scope.nullary_ops:
                 raise Mistake(
-                    f"`{node.name}` is a variable here, and would match anything, but this file also has `{node.name}()`",
+                    f"`{node.name}` is a variable here, but this file also has the op `{node.name}()`",
                     node.span,
                     f"write `{node.name}()` for the op, or rename the variable",
                 )

@@ -113,9 +113,9 @@ class Apply(NamedTuple):
     """A built-in function, by its name in `runtime.functions.FUNCTIONS`; or a form of the language:
 
     const (number or list), annotate (value, type), pick (op, k), given (type variable), list (items...),
-    dict (key, value, ...), dict_of (pairs), one_of (types...), item (list, position), slice (list, start, stop, step), if (condition, then,
-    otherwise), and, or, not, `is` (value, Literal op name), is_const (value), `u-`, `u+`, `u~`, or a binary
-    operator. `numeric` says that the operands are surely numbers.
+    dict (key, value, ...), dict_of (pairs), one_of (types...), item (list, position), slice (list, start,
+    stop, step), if (condition, then, otherwise), and, or, not, `is` (value, Literal op name), is_const
+    (value), `u-`, `u+`, `u~`, or a binary operator. `numeric` says that the operands are surely numbers.
     """
 
     function: str

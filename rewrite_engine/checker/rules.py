@@ -232,36 +232,38 @@ def _is_erase(node: tree.Expression, names: Names) -> bool:
 def check_terms(terms: Sequence[tree.Term], scope: Scope) -> list[program.Term]:
     """Terms that share their inputs: the free names of the first."""
     stated = _stated_types(terms)
-    inputs: dict[str, Checked] = {}
-    checked = []
-    for term in terms:
-        checker = CallChecker()
-        checker.picked = _result_counts(term)
-        for name in inputs:
-            checker.fresh(name)
+    variables: dict[str, str] = {}
+    parts = [_check_term(term, variables, stated, term is terms[0], scope) for term in terms]
+    inputs = tuple(
+        (name, variables[name], stated.get(name)) for name in _in_order_of_text(terms[0], variables)
+    )
+    return [program.Term(term.span, inputs, *part) for term, part in zip(terms, parts, strict=True)]
 
-        def free_name(node: tree.Name, checker: CallChecker = checker, term: tree.Term = term) -> Checked:
-            if node.name not in inputs and node.name not in stated and (type_ := named_type(node.name)):
-                if not _is_operand(node, term):
-                    return Checked(Literal(type_), "type")
-            if node.name not in inputs:
-                if checked:
-                    raise Mistake(f"`{node.name}` is not an input of the first term", node.span)
-                inputs[node.name] = Checked(Variable(checker.fresh(node.name)), "value")
-            return inputs[node.name]
 
-        checker.free_name = free_name
-        names, lets = Names(scope, {}), []
-        for let in term.lets:
-            clause, names = _check_let(let, names, checker)
-            lets.append(clause)
-        value = (
-            Apply("list", ()) if _is_erase(term.value, names) else checker.check(term.value, names).expression
-        )
-        order = _in_order_of_text(term, inputs) if not checked else [name for name, _, _ in checked[0].inputs]
-        variables = [(name, inputs[name].expression[0], stated.get(name)) for name in order]
-        checked.append(program.Term(term.span, tuple(variables), tuple(lets), value))  # type: ignore[arg-type]
-    return checked
+def _check_term(
+    term: tree.Term, variables: dict[str, str], stated: dict[str, Type], adds_inputs: bool, scope: Scope
+) -> tuple[tuple[Clause, ...], program.Expression]:
+    def free_name(node: tree.Name) -> Checked:
+        if node.name not in variables:
+            type_ = named_type(node.name)
+            if type_ is not None and node.name not in stated and not _is_operand(node, term):
+                return Checked(Literal(type_), "type")
+            if not adds_inputs:
+                raise Mistake(f"`{node.name}` is not an input of the first term", node.span)
+            variables[node.name] = checker.fresh(node.name)
+        return Checked(Variable(variables[node.name]), "value")
+
+    checker = CallChecker()
+    checker.picked, checker.free_name = _result_counts(term), free_name
+    for variable in variables.values():
+        checker.fresh(variable)
+    names, lets = Names(scope, {}), []
+    for let in term.lets:
+        clause, names = _check_let(let, names, checker)
+        lets.append(clause)
+    if _is_erase(term.value, names):
+        return tuple(lets), Apply("list", ())
+    return tuple(lets), checker.check(term.value, names).expression
 
 
 def _is_operand(name: tree.Name, term: tree.Term) -> bool:
@@ -274,7 +276,7 @@ def _is_operand(name: tree.Name, term: tree.Term) -> bool:
     )
 
 
-def _in_order_of_text(term: tree.Term, inputs: dict[str, Checked]) -> list[str]:
+def _in_order_of_text(term: tree.Term, inputs: dict[str, str]) -> list[str]:
     found = [node for node in descend_syntax(term) if isinstance(node, tree.Name) and node.name in inputs]
     return list(
         dict.fromkeys([*(node.name for node in sorted(found, key=lambda node: node.span.start)), *inputs])

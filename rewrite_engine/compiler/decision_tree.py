@@ -51,7 +51,7 @@ class DecisionTree:
         depth: int = 0,
         copying: int = _MAX_COPYING_SWITCHES,
     ) -> list[str]:
-        """`copying` is 0 unless nothing follows these lines, as a copying switch ends each case in a return."""
+        """`copying` is 0 if anything follows these lines, as a copying switch ends each case in a return."""
         lines: list[str] = []
         while branches:
             if copying and (key := _key_worth_copying_for(branches)):

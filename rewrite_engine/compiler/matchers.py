@@ -49,14 +49,14 @@ def matcher_source(rules: Sequence[tuple[int, Rule]], declarations: Declarations
             Branch(way.conditions, _calling(body, way, number if vetoed else None))
             for number, way in enumerate(ways)
         ]
-    module.define(
-        ["def match(op, run):", *indented([*DecisionTree(places).lines(branches, set()), "return None"])]
-    )
+    tests = DecisionTree(places).lines(branches, set())
+    module.define(["def match(op, run):", *indented([*tests, "return None"])])
     return module.source()
 
 
 def call_source(body: Body, way: Way, render: Render) -> str:
-    return f"{body.name}({', '.join(['op', 'run', *(render(way.bindings[name][0]) for name in body.parameters)])})"
+    arguments = [render(way.bindings[name][0]) for name in body.parameters]
+    return f"{body.name}({', '.join(['op', 'run', *arguments])})"
 
 
 def _calling(body: Body, way: Way, number: int | None) -> Callable[[Render], tuple[str, str]]:

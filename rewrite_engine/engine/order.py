@@ -43,7 +43,7 @@ def reachable_blocks(region: Region) -> list[Visit]:
 
 
 def operands_first(block: Block) -> tuple[list[Op], list[Op]]:
-    """For a block of a graph region: its ops that are on no cycle, each after those it needs; and the rest."""
+    """The ops of a graph region that are on no cycle, each after those it needs; and the rest."""
     import networkx
 
     needs: Any = networkx.DiGraph()

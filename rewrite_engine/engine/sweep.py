@@ -47,6 +47,7 @@ class Sweeper:
         self.work = 0
         # While paused, a sweep only brings operands up to date, so that it leaves a whole graph behind.
         self.paused = self.stopped = False
+        self.skipped_regions = False
         self._next_check = 0
 
     def pause(self, paused: bool = True) -> None:
@@ -125,7 +126,7 @@ class Sweeper:
                     twin = seen.setdefault(op.operands, op)
                     if twin is not op and merge(op, twin, seen, op.operands):
                         continue
-                elif op.regions and enters_regions:
+                elif op.regions and enters_regions and not interrupted:
                     yield from self._regions_of(op)
                     if self._clean_up(op):
                         continue
@@ -163,6 +164,9 @@ class Sweeper:
     def _charge(self, made: Sequence[Op]) -> None:
         for op in made:
             self.work += 1 + len(op.operands)
+            if op.regions:
+                # They may have been visited already, and the merge tables would then hold their later ops.
+                self.skipped_regions = True
         if self.work > self.budget.work:
             self._next_check = 0
 

@@ -23,7 +23,7 @@ class AttributeKind(NamedTuple):
     | array, dense, list   | a tuple                        | `item`
     | mixed                | a tuple of ints and `?`        |
     | elements             | a constant's value             |
-    | enum                 | a str                          | `cases`, `template` (else an i64)
+    | enum                 | a str                          | `cases`, `template` (else a `type`, or i64)
     | flags                | a tuple of str, in case order  | `cases`, `all_cases`, `template`
     | struct               | a Record                       | `fields`, `template`
 

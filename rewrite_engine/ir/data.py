@@ -99,7 +99,7 @@ def data_key(data: Data) -> Hashable:
     if kind is tuple:
         return tuple([item if type(item) is int else data_key(item) for item in data])
     if kind is bool:
-        return _BOOLEAN_KEYS[data]  # type: ignore[no-any-return]
+        return _BOOLEAN_KEYS[data]
     if isinstance(data, float):
         return _float_bits(data)
     if isinstance(data, dict):

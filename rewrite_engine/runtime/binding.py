@@ -78,7 +78,9 @@ class Binder:
         form.meaning = (form.name, data_key(form.data), form.segments)
 
     def _fit(self, form: Form, signature: Signature) -> None:
-        if bool(form.region_count) != ("regions" in signature.traits):
+        # A terminator such as `scf.reduce` has one region for each operand, and so may have none.
+        may_lack_regions = "terminator" in signature.traits and not form.region_count
+        if bool(form.region_count) != ("regions" in signature.traits) and not may_lack_regions:
             raise Misfit(
                 "it has regions, and no `regions` trait" if form.region_count else "it has no regions"
             )

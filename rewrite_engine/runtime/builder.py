@@ -41,9 +41,7 @@ class Builder(StepCounter):
 
     def build(self, request: Request, operands: tuple[Any, ...], stated: Types | None = None) -> Any:
         """The op, or a Deferred if `stated` is None and the operands do not tell its types."""
-        described: Hashable = (
-            request if request.attributes is None and not request.regions else _describe(request)
-        )
+        described = request if request.attributes is None and not request.regions else _describe(request)
         for operand in operands:
             if not isinstance(operand, Value):
                 filled = self._fill(request, described, operands, stated)
@@ -186,7 +184,7 @@ class Builder(StepCounter):
         return item.values[position]
 
     def settle(self, item: Deferred, count: int = 1) -> Op:
-        """The op, where nothing will tell its types. It has `count` results unless that is known otherwise."""
+        """The op, when nothing will tell its types. By default it has `count` results."""
         if item.built is None:
             signature = self.declarations.get(item.request.name)
             count = item.request.result_count or count
@@ -209,7 +207,9 @@ class Builder(StepCounter):
         results = stated
         if signature is not None and (stated is None or None in stated):
             inferred = self._inference(signature, attributes, types, stated).results()
-            found = None if inferred is None else tuple([result and result.type for result in inferred])
+            found = (
+                None if inferred is None else tuple([result.type if result else None for result in inferred])
+            )
             if stated is None:
                 results = None if found is None or None in found else found
             elif found is not None and len(found) == len(stated):

@@ -1,4 +1,4 @@
-"""What generated code calls `run`: the builder, the functions that need the graph, and a rule's last checks."""
+"""What generated code calls `run`: the builder, the functions that need a graph, and the last checks."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
@@ -158,7 +158,7 @@ class Context(Builder):
         used = [*replacement, *[operand for made in made_ops(replacement) for operand in made.operands]]
         ops = [producer(value) for value in used if value is not None]
         unproven = {op for op in ops if op is not None and op.block is not None}
-        ancestors, seen = [root], set()
+        ancestors, seen = [root], set[Op]()
         for ancestor in ancestors:
             if not unproven:
                 return

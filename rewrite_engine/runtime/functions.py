@@ -81,7 +81,7 @@ def type_of(thing: Any) -> Type:
     found = thing if type(thing) is Type else getattr(thing, "type", None)
     if found is None:
         raise NotKnown("the graph does not give that type")
-    return found  # type: ignore[no-any-return]
+    return found
 
 
 def open_type(thing: Any) -> Any:
@@ -120,7 +120,7 @@ def integer_width(thing: Any) -> int:
 def _shaped(kind: str) -> Callable[..., Any]:
     def make(sizes: Iterable[Any], elem: Any) -> Any:
         sizes, element = tuple(sizes), type_of(elem)
-        if element.is_shaped and element.kind != "vector":
+        if element.is_shaped and element.kind not in ("vector", "memref"):
             raise NoValue(f"{element} cannot be an element type")
         if not all(size >= 0 if type(size) is int else isinstance(size, DynamicSize) for size in sizes):
             raise NoValue("a size is a whole number that is not negative")

@@ -78,7 +78,7 @@ def result_index(value: Value) -> int:
 
 
 def match_each(match: Callable[[Any], tuple[Any, ...] | None], items: Iterable[Any], count: int) -> Any:
-    """For each of the `count` names that `match` binds, its list over all items; None if one does not match."""
+    """For each of the `count` names that `match` binds, its list over the items; None if one fails."""
     rows = []
     for item in items:
         row = match(item)
