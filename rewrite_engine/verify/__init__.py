@@ -1,0 +1,1 @@
+"""Tests that rules keep the meaning of the graphs that they rewrite."""
