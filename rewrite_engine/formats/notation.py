@@ -88,10 +88,6 @@ def _parts(form: Form, signature: Signature | None) -> Parts:
     return Parts(signature, segments, attributes, constant)
 
 
-def is_identifier(text: str) -> bool:
-    return text.isascii() and text.isidentifier()
-
-
 def name_text(name: str) -> str:
     """The name of an op or an attribute, in quotes if it needs them."""
     return name if re.fullmatch(r"[A-Za-z_]\w*(?:\.\w+)*", name, re.ASCII) else string_text(name)

@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from functools import partial
 from itertools import count, pairwise
 
 from rewrite_engine.formats.listing import describe_value, write_listing
-from rewrite_engine.formats.notation import Notation, data_text, is_identifier, name_text, string_text
+from rewrite_engine.formats.notation import Notation, data_text, name_text, string_text
 from rewrite_engine.ir.declarations import Declarations, dialect_of
 from rewrite_engine.ir.diagnostics import InputError, input_error
 from rewrite_engine.ir.graph import Form, Graph, Op, Result, Types, Value, producer
 from rewrite_engine.ir.types import Type, parse_type
-from rewrite_engine.runtime.binding import declared_data
+from rewrite_engine.runtime.binding import declared_data, segments_of
 from rewrite_engine.runtime.functions import FUNCTIONS
 from rewrite_engine.runtime.inference import Inference, by_slot
 
@@ -55,7 +55,7 @@ class _TermWriter:
         self._check_effects()
         self.names: dict[Value, str] = {}
         self._unannotated: set[Value] = set(blocks[0].arguments)
-        self._inferred: dict[Form, Types | None] = {}
+        self._inferred: dict[Form, Types] = {}
         self._name_values(blocks[0].arguments)
 
     def _evaluation_order(self) -> list[Op]:
@@ -124,7 +124,7 @@ class _TermWriter:
 
     def _use(self, value: Value) -> list[_Piece]:
         if isinstance(value, Result):
-            inferred = self._inferred_types(value.op.form) or ()
+            inferred = self._inferred_types(value.op.form)
             implied = inferred[value.index] if value.index < len(inferred) else None
             return [value.op, f"[{value.index}]{_annotation(value.type, implied)}"]
         if value in self._unannotated:
@@ -143,9 +143,8 @@ class _TermWriter:
                     f"const({data_text(parts.constant, op.type, exact=True)}){_annotation(op.type, None)}"
                 ]
             type_ = None if parts.constant is None else op.type
-            entries = parts.attributes.items()
-            attributes: list[list[_Piece]] = [
-                [f"{name_text(key)}={data_text(data, type_, exact=True)}"] for key, data in entries
+            attributes = [
+                _keyword(key, data_text(data, type_, True)) for key, data in parts.attributes.items()
             ]
         except ValueError as error:
             raise _refusal(f"in an attribute of `{op.form.name}`, {error}") from None
@@ -204,22 +203,30 @@ class _TermWriter:
         groups = zip(signature.operands, by_slot(signature.operands, segments, operands), strict=True)
         return [group[0] if slot.count_ == "one" else ["[", *_joined(group), "]"] for slot, group in groups]
 
-    def _inferred_types(self, form: Form) -> Types | None:
+    def _inferred_types(self, form: Form) -> Types:
         """The result types that a reader of the term would infer."""
         if form not in self._inferred:
-            self._inferred[form] = None
-            signature, segments, _, _ = self.notation.parts(form)
-            if signature is not None:
-                functions = self.notation.declarations.functions(form.name)
-                data = declared_data(signature, form.attributes)
-                with suppress(ValueError):
-                    results = Inference(
-                        signature, functions, form.operand_types, segments, data, None
-                    ).results()
-                    self._inferred[form] = tuple(
-                        [result.type if result else None for result in results or ()]
-                    )
+            try:
+                self._inferred[form] = _infer(form, self.notation.declarations)
+            except ValueError as error:
+                raise _refusal(f"its `{form.name}` op does not fit the declaration: {error}") from None
         return self._inferred[form]
+
+
+def _infer(form: Form, declarations: Declarations) -> Types:
+    """Raises ValueError if the form does not fit its declaration."""
+    signature = declarations.get(form.name)
+    if signature is None:
+        return ()
+    segments = segments_of(signature, form.attributes, len(form.operand_types))
+    data, functions = declared_data(signature, form.attributes), declarations.functions(form.name)
+    inference = partial(Inference, signature, functions, form.operand_types, segments, data)
+    inference(form.result_types).check()
+    return tuple([result.type if result else None for result in inference(None).results() or ()])
+
+
+def _keyword(name: str, text: str) -> list[_Piece]:
+    return [f'**{{"regions": {text}}}' if name == "regions" else f"{name_text(name)}={text}"]
 
 
 def _annotation(type_: Type | None, implied: Type | None) -> str:
@@ -239,7 +246,7 @@ def _fresh_names(letter: str, taken: set[str]) -> Iterator[str]:
 
 
 def _is_variable(name: str) -> bool:
-    if not is_identifier(name) or name in _VALUE_WORDS or name in _OPERATOR_WORDS:
+    if not name.isidentifier() or name in _VALUE_WORDS or name in _OPERATOR_WORDS:
         return False
     try:
         parse_type(name)

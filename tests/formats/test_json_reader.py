@@ -314,6 +314,11 @@ def test_a_mistake_in_a_long_run_is_found(bad, says):
     assert says in mistake.message
 
 
+def test_a_raw_line_break_in_an_id_is_found_in_a_long_run():
+    text = json.dumps({"nodes": [node(f"v{k}", "f") for k in range(900)]})
+    assert "invalid control character" in mistakes(text.replace("v800", "v\n"))[0].message
+
+
 def test_python_data_is_copied_in_and_out():
     data = {"nodes": (const("c", (1, 2)) | {"tags": ["a"]},)}
     graph = graph_from_data(data, DECLARATIONS)

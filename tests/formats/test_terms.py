@@ -48,6 +48,7 @@ def term_of(graph, uses=(), declarations=DECLARATIONS):
         "f(const(1): i8, zero()): i1",
         "not(and(x, y))",
         '"size"(x)',
+        'f(größe, **{"regions": 1})',
         '"max"(1, 2)',
         '"größe #1"(x, "a b"="\\"\\n\\\\", c={"k": [1.0, false, i8]})',
     ],
@@ -84,6 +85,7 @@ def test_a_very_deep_term_parses_back():
 @pytest.mark.parametrize(
     ("nodes", "says"),
     [
+        ([node("a", "add", "x")], "`add` op does not fit the declaration: it has 1 operand"),
         ([node("a", "f", regions=[{"nodes": []}])], "`f` op has regions"),
         ([node(None, "store", "x", "m"), node("a", "load", "m")], "no output needs its `memref.store` op"),
         ([node("a", "f", attrs={"k": {"$mlir": "@name"}})], "`@name` is not plain data"),

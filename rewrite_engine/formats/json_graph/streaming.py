@@ -25,7 +25,7 @@ NODES_BETWEEN_TRIES = 64
 
 # `_` is a space where `json.dumps` puts one, and `~` is nothing; elsewhere both are any white space.
 _PLAIN_NODE = (
-    r'\{~"id":_"([^"]++)(",_"op":_"[^"]*+"(?:,_"inputs":_\[~|))'
+    r'\{~"id":_"([^"\0-\37]++)(",_"op":_"[^"]*+"(?:,_"inputs":_\[~|))'
     r'(?:"([^"]++)"(?:,_"([^"]++)"(?:(,_"[^\]]*+)|)|)|)'
     r"([^}]*+\}(?:|[^}]*+\})),[ \n\r\t]*+(?=\{)|(?s:(.+))"
 )
