@@ -203,6 +203,25 @@ def test_the_real_parser_knows_each_attribute(real_tool):
             assert set(ours.attributes) <= set(theirs.attributes), example
 
 
+def test_mhlo_shares_what_the_real_converter_gives(jaxlib):
+    from jax.interpreters.mlir import make_ir_context
+    from jaxlib.mlir import ir
+    from jaxlib.mlir.dialects import mhlo
+    from jaxlib.mlir.passmanager import PassManager
+
+    mhlo.register_mhlo_passes()
+    converted = []
+    with make_ir_context():
+        for example in VALID:
+            if example.startswith("stablehlo."):
+                module = ir.Module.parse(module_of(example)).operation
+                PassManager.parse("builtin.module(stablehlo-legalize-to-hlo)").run(module)
+                converted.append(module.get_asm(print_generic_op_form=True))
+    for text in converted:
+        assert all(form.signature for form in forms(text)[1:]), text
+    assert list(through_jaxlib(map(rebuilt, converted))) == converted
+
+
 def test_the_examples_cover_every_op_and_attribute():
     seen = {
         (form.name, attribute)
@@ -210,7 +229,7 @@ def test_the_examples_cover_every_op_and_attribute():
         for form in forms(module_of(example))
         for attribute in [None, *form.attributes]
     }
-    # No tool at hand knows the others, save `mhlo`, whose shared declarations are only sampled.
+    # No tool at hand knows these, save `mhlo`, which gets its examples from the converter.
     unchecked = ("", "_sizes", "lmhlo", "mhlo", "mhlo_test", "xla_hlo")
     declared = {
         (name, attribute)

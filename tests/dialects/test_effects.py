@@ -17,7 +17,8 @@ SCALAR = "tensor<f32>"
 def function(arguments, results, body):
     types = ", ".join(arguments.values())
     return f"""
-        "func.func"() <{{sym_name = "main", function_type = ({types}) -> ({", ".join(results.values())})}}> ({{
+        "func.func"() <{{sym_name = "main",
+            function_type = ({types}) -> ({", ".join(results.values())})}}> ({{
         ^bb0({", ".join(f"{name}: {type_}" for name, type_ in arguments.items())}):
           {body}
           "func.return"({", ".join(results)}) : ({", ".join(results.values())}) -> ()
@@ -36,7 +37,8 @@ def applied(text, *sources):
 def linalg_copy(result, source, target):
     gives = target if target.startswith("tensor") else "()"
     return f"""
-        {f"{result} = " if gives != "()" else ""}"linalg.copy"(%a, %b) <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{
+        {f"{result} = " if gives != "()" else ""}"linalg.copy"(%a, %b)
+            <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{
         ^bb0(%x: f32, %y: f32):
           "linalg.yield"(%x) : (f32) -> ()
         }}) : ({source}, {target}) -> {gives}
@@ -59,7 +61,8 @@ def test_linalg_index_is_not_merged_with_that_of_an_outer_loop():
     def generic(name, inside):
         return f"""
             %{name} = "linalg.generic"(%t) <{{indexing_maps = [affine_map<(i) -> (i)>],
-                iterator_types = [#linalg.iterator_type<parallel>], operandSegmentSizes = array<i32: 0, 1>}}> ({{
+                iterator_types = [#linalg.iterator_type<parallel>],
+                operandSegmentSizes = array<i32: 0, 1>}}> ({{
             ^bb0(%{name}_old: index):
               %{name}_i = "linalg.index"() <{{dim = 0 : i64}}> : () -> index
               {inside}
@@ -142,6 +145,8 @@ def test_a_reduction_keeps_its_own_values_because_xla_needs_that(jaxlib):
         }}) : (tensor<2xf32>, {SCALAR}) -> {SCALAR}
     """
     text = function({"%a": SCALAR}, {"%outer": SCALAR, "%r": SCALAR}, body)
-    assert run_xla(applied(text)[0], 0.0) == [2.0, 2.0]
+    output, counts = applied(text)
+    assert counts["stablehlo.sqrt"] == 2
+    assert run_xla(output, 0.0) == [2.0, 2.0]
     with pytest.raises(RuntimeError, match="defined in the parent region"):
-        run_xla(text.replace("(%x, %inner)", "(%x, %outer)"), 0.0)
+        run_xla(text.replace("(%x, %inner)", "(%x, %a)"), 0.0)

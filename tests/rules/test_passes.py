@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 from rewrite_engine.engine.options import Options
+from rewrite_engine.engine.scheduler import apply_rules
 from rewrite_engine.formats.mlir import read_mlir, write_mlir
 from rewrite_engine.ir.data import data_key
 from rewrite_engine.ir.diagnostics import Source
 from rewrite_engine.ir.graph import PURE, producer, walk, walk_blocks
 from rewrite_engine.loader.loading import bundled_declarations, load_rules
 from rewrite_engine.runtime.binding import Binder
-from rewrite_engine.engine.scheduler import apply_rules
 
 # Each prefix of the corpus's names, with its rule file and how many pairs it has.
 PASSES = {
