@@ -1,0 +1,1 @@
+"""What `rewrite_engine.api` exports, and the command line shares. Not for use outside the package."""

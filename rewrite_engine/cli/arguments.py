@@ -1,0 +1,200 @@
+"""The arguments and options that commands share, and the rules and graphs that they name."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import click
+
+from rewrite_engine._api.files import STDIN, read_source
+from rewrite_engine._api.graphs import SUFFIXES, Graph, parse_graph, parse_term
+from rewrite_engine._api.rules import Rules, load_rules
+from rewrite_engine.cli import terminal
+from rewrite_engine.ir.diagnostics import InputError, input_error
+from rewrite_engine.loader.sources import bundled_names
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+    from rewrite_engine.loader.programs import LoadedProgram
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_GRAPH_SUFFIXES = (*SUFFIXES, ".mlirbc")
+
+
+def complete_sources(
+    context: click.Context, parameter: click.Parameter, typed: str
+) -> list["CompletionItem"]:
+    from click.shell_completion import CompletionItem
+
+    if typed.startswith("@"):
+        return [CompletionItem(name) for name in bundled_names() if name.startswith(typed)]
+    return [CompletionItem(typed, type="file")]
+
+
+def sources_argument(metavar: str, required: bool = False) -> Callable[[Function], Function]:
+    """Gives the parameter `arguments`."""
+    return click.argument(
+        "arguments", nargs=-1, required=required, metavar=metavar, shell_complete=complete_sources
+    )
+
+
+def file_option(*names: str, help: str, metavar: str = "FILE") -> Callable[[Function], Function]:
+    return click.option(*names, type=click.Path(readable=False), metavar=metavar, help=help)
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def selection_options(function: Function) -> Function:
+    """Gives `only` and `skip`."""
+    return _together(
+        click.option(
+            "--only", multiple=True, metavar="GLOB", help="Use only the rules of this name. Repeatable."
+        ),
+        click.option(
+            "--skip", multiple=True, metavar="GLOB", help="Leave out the rules of this name. Repeatable."
+        ),
+    )(function)
+
+
+def graph_options(function: Function) -> Function:
+    """Gives `term` and `opt_tool`."""
+    return _together(
+        click.option("-e", "--term", metavar="TERM", help="Take this term in place of GRAPH."),
+        click.option(
+            "--opt-tool",
+            metavar="COMMAND",
+            envvar="REWRITE_ENGINE_OPT_TOOL",
+            help="The program that reads and prints MLIR's custom form.  [default: mlir-opt, or jaxlib]",
+        ),
+    )(function)
+
+
+def engine_options(function: Function) -> Function:
+    """Gives `hints`, `no_dce`, `no_cse` and `max_rewrites`."""
+    return _together(
+        click.option(
+            "--hint",
+            "hints",
+            multiple=True,
+            metavar="GLOB",
+            help="Let patterns ignore these attributes. Repeatable.",
+        ),
+        click.option("--no-dce", is_flag=True, help="Keep ops that were unused to begin with."),
+        click.option("--no-cse", is_flag=True, help="Do not merge equal ops."),
+        click.option(
+            "--max-rewrites",
+            type=click.IntRange(min=0),
+            metavar="N",
+            help="Fail after N rewrites.  [default: 500,000 and 20 per op]",
+        ),
+    )(function)
+
+
+class Inputs(NamedTuple):
+    """What `RULES... GRAPH` names. Exactly one of `path` and `term` is set."""
+
+    rules: tuple[str, ...]
+    path: str | None
+    term: str | None
+
+    @property
+    def words(self) -> list[str]:
+        """As another command would be given them."""
+        return [*self.rules, *(["-e", self.term or ""] if self.path is None else [self.path])]
+
+    def read_graph(self, rules: Rules, opt_tool: str | None) -> Graph:
+        if self.path is None:
+            return parse_term(self.term or "", rules)
+        if self.path == "-" and terminal.is_terminal(sys.stdin):
+            terminal.say("note: reading the graph from the terminal; Ctrl-D ends it")
+        source = read_source(STDIN, "<stdin>") if self.path == "-" else read_source(self.path, self.path)
+        try:
+            return parse_graph(source.text, rules, name=source.name, opt_tool=opt_tool)
+        except InputError:
+            if not _is_graph(source.name) and "=>" in source.text and not _starts_as_json(source.text):
+                message = f"{source.name} holds rules, but stands in the graph's place"
+                raise input_error(message, help="the graph comes last: RULES... GRAPH") from None
+            raise
+
+
+def split_inputs(arguments: Sequence[str], term: str | None) -> Inputs:
+    """Raises InputError, naming the cause, if the graph is missing or out of place."""
+    graphs = [word for word in arguments if _is_graph(word)]
+    if term is not None:
+        if graphs:
+            raise input_error(
+                f"-e takes the place of a graph, but {graphs[0]} is one too", help="give only one"
+            )
+        return Inputs(tuple(arguments), None, term)
+    if len(graphs) > 1:
+        message = f"there is more than one graph: {graphs[0]} and {graphs[1]}"
+        raise input_error(message, help="a run takes one graph, after the rules; -o names the output")
+    if graphs and graphs[0] != arguments[-1]:
+        rules = " ".join([word for word in arguments if word != graphs[0]])
+        message = f"the arguments are in the wrong order: the graph {graphs[0]} must come after the rules"
+        raise input_error(message, help=f"write `{rules} {graphs[0]}`")
+    if not graphs and (not arguments or _is_rules(arguments[-1])):
+        reason = f": the last argument, {arguments[-1]}, names rules" if arguments else ""
+        remedy = "end with a .json or .mlir file, or `-` for standard input, or give a term with -e"
+        raise input_error(f"the graph is missing{reason}", help=remedy)
+    return Inputs(tuple(arguments[:-1]), arguments[-1], None)
+
+
+def _is_graph(word: str) -> bool:
+    return word == "-" or word.lower().endswith(_GRAPH_SUFFIXES)
+
+
+def _is_rules(word: str) -> bool:
+    from os.path import isdir, lexists
+
+    return word.lower().endswith(".rules") or isdir(word) or (word.startswith("@") and not lexists(word))
+
+
+def _starts_as_json(text: str) -> bool:
+    return text.lstrip().startswith("{")
+
+
+def read_rules(sources: Sequence[str], only: Sequence[str] = (), skip: Sequence[str] = ()) -> Rules:
+    """The compiled rules. Their warnings are printed."""
+    with _rules_only(sources):
+        rules = load_rules(sources, only=only, skip=skip)
+    terminal.show(rules.warnings)
+    return rules
+
+
+def read_program(
+    sources: Sequence[str], only: Sequence[str] = (), skip: Sequence[str] = ()
+) -> "LoadedProgram":
+    """The checked rules, for a command that looks at them. Their warnings are printed."""
+    from rewrite_engine.loader.programs import LoadedProgram
+
+    with _rules_only(sources):
+        loaded = LoadedProgram(sources, only, skip)
+    terminal.show(loaded.program.warnings)
+    return loaded
+
+
+@contextmanager
+def _rules_only(sources: Sequence[str]) -> Iterator[None]:
+    """A graph among the rules is one mistake, not a page of syntax errors."""
+    try:
+        yield
+    except InputError as error:
+        read = [found.span.source for found in error.diagnostics if found.span is not None]
+        graphs = [*filter(_is_graph, sources), *[file.name for file in read if _starts_as_json(file.text)]]
+        if not graphs:
+            raise
+        if graphs[0] == "-":
+            raise input_error("`-` is for a graph", help="/dev/stdin reads rules from a pipe") from None
+        remedy = "RULES are .rules files, folders or `@NAME`s; a command that takes a graph takes it last"
+        raise input_error(f"{graphs[0]} is a graph, but stands among the rules", help=remedy) from None

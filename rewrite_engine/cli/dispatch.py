@@ -1,0 +1,106 @@
+"""Finds the command, runs it, and turns however it ends into a message and an exit code."""
+
+import gc
+import os
+from importlib import import_module
+
+import click
+
+from rewrite_engine._api.guards import exhausted
+from rewrite_engine.cli import terminal
+from rewrite_engine.cli.terminal import BAD_INPUT, CLOSED_PIPE, FINDING, PROGRAM
+from rewrite_engine.ir.diagnostics import Diagnostic, InputError, NoFixpointError, RewriteEngineError
+
+# Each is a module of this package that defines `command`.
+COMMANDS = ("apply", "verify", "check", "explain", "run", "draw", "ops", "rules", "completion")
+COMPLETION_VARIABLE = "_REWRITE_ENGINE_COMPLETE"
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"rewrite_engine.cli.{cmd_name}").command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], COMMANDS, n=1)
+            advice = f"did you mean `{close[0]}`?" if close else f"there are {', '.join(COMMANDS)}"
+            raise click.UsageError(f"there is no command `{args[0]}`; {advice}", ctx)
+        return super().resolve_command(ctx, args)
+
+
+@click.group(
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name=PROGRAM, message="%(prog)s %(version)s")
+@click.pass_context
+def group(context: click.Context) -> None:
+    """Rewrite MLIR, StableHLO and JSON graphs with rules, and test that the rules are right.
+
+    \b
+    Exit codes: 0 success; 1 a finding (a refuted rule, no fixpoint);
+    2 bad input or usage; 3 nothing refuted, but something inconclusive.
+    """
+    if context.invoked_subcommand != "apply":
+        gc.enable()
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return _run_reporting_errors(arguments)
+    except BrokenPipeError:
+        terminal.abandon_output()
+        return CLOSED_PIPE
+    except OSError:  # standard error itself has failed
+        terminal.abandon_output()
+        return BAD_INPUT
+
+
+def _run_reporting_errors(arguments: list[str]) -> int:
+    status = BAD_INPUT
+    try:
+        return _invoke(arguments)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        terminal.say(*error.format_message().split("\n"))
+        return BAD_INPUT
+    except click.UsageError as error:
+        message, command = error.format_message(), error.ctx.command_path if error.ctx else PROGRAM
+        failure = [Diagnostic(message[:1].lower() + message[1:], help=f"see `{command} --help`")]
+    except NoFixpointError as error:
+        failure, status = [error.diagnostic], FINDING
+    except InputError as error:
+        failure = list(error.diagnostics)
+    except (MemoryError, RecursionError) as error:
+        failure = list(exhausted(error).diagnostics)
+    except BrokenPipeError:
+        raise
+    except (RewriteEngineError, OSError) as error:
+        failure = [Diagnostic(str(error))]
+    except Exception as error:
+        if os.environ.get("REWRITE_ENGINE_DEBUG"):
+            raise
+        advice = "this is a bug in rewrite-engine; set REWRITE_ENGINE_DEBUG=1 to see where it is"
+        failure = [Diagnostic(f"internal error: {error!r}", help=advice)]
+    terminal.show(failure)
+    return status
+
+
+def _invoke(arguments: list[str]) -> int:
+    if request := os.environ.get(COMPLETION_VARIABLE):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(group, {}, PROGRAM, COMPLETION_VARIABLE, request)
+    # Not `group.main`, which gives an interrupt and a closed pipe the exit code of a finding.
+    with group.make_context(PROGRAM, arguments) as context:
+        return group.invoke(context) or 0
