@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
+from keyword import iskeyword
 from typing import Any, NamedTuple
 
 from rewrite_engine.ir.declarations import Declarations, dialect_of
@@ -61,7 +62,7 @@ class Scope:
 
     def doubt_undeclared(self, name: str, span: Span) -> None:
         """Warn, once a file, about an undeclared op whose name looks like a slip."""
-        if name in self._doubted:
+        if name in self._doubted or iskeyword(name):
             return
         self._doubted.add(name)
         if advice := self.advice_on(name):
@@ -70,6 +71,7 @@ class Scope:
     def advice_on(self, name: str) -> str | None:
         declared = self.declarations.all()
         homes = [dialect_of(full) for full in declared if full.partition(".")[2] == name]
+        homes.sort(key=lambda home: declared[f"{home}.{name}"].origin != f"{home}.{name}")  # shared ones last
         if homes:
             return f"did you mean `{homes[0]}.{name}`? `use {homes[0]}` allows the short name"
         short = [full.partition(".")[2] for full in declared if dialect_of(full) in self.dialects]

@@ -41,7 +41,7 @@ class Builder(StepCounter):
 
     def build(self, request: Request, operands: tuple[Any, ...], stated: Types | None = None) -> Any:
         """The op, or a Deferred if `stated` is None and the operands do not tell its types."""
-        described = request if request.attributes is None and not request.regions else _describe(request)
+        described: Any = request if request.attributes is None and not request.regions else _describe(request)
         for operand in operands:
             if not isinstance(operand, Value):
                 filled = self._fill(request, described, operands, stated)
