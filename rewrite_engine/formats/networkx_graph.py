@@ -24,6 +24,8 @@ def to_networkx(graph: Graph, declarations: Declarations) -> "nx.MultiDiGraph[An
 
 
 def _network(fields: Fields) -> Network:
+    if OUTER in fields:
+        raise input_error(f"the graph has a key `{OUTER}`, which has a meaning of its own in networkx")
     network: Network = nx.MultiDiGraph()
     inputs, nodes = fields.pop("inputs", []), fields.pop("nodes", [])
     network.graph.update(fields, inputs=[given["id"] if type(given) is dict else given for given in inputs])

@@ -148,6 +148,7 @@ def test_nesting_up_to_the_limits_is_kept():
         ("", "the file is empty", ""),
         ("[]", "a graph is an object, not a list", "["),
         ('{"$blocks": []}', "exactly one block", "[]"),
+        ('{"nodes": [], "$modules": [{"nodes": [], "$modules": null}]}', "at the top", '"$modules"'),
         ("{}", "has no `nodes`", "{"),
         ('{"nodes": {}}', "`nodes` must be a list", "{}"),
         ('{"nodes": []} {}', "the end of the file", "{"),

@@ -59,6 +59,11 @@ def test_a_graph_built_by_hand():
     }
 
 
+def test_a_key_that_would_be_misread_is_refused():
+    with pytest.raises(InputError, match="has a key"):
+        to_networkx(read({"nodes": [], "$outer": []}), DECLARATIONS)
+
+
 def network_of(edges, kind=nx.MultiDiGraph, **nodes):
     network = kind(edges)
     network.add_nodes_from(nodes.items())

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rewrite_engine.formats.json_graph.attributes import JsonAttribute, check_nesting, wrapped_text
 from rewrite_engine.formats.json_graph.model import (
+    MODULES,
     NODE_KEYS,
     PROPERTIES,
     SCALARS,
@@ -101,6 +102,8 @@ def check_placement(key: str, path: Path) -> None:
     if key in _MISPLACED:
         advice = f"rename it to `{_MISPLACED[key]}`" + ", on a node" * (key == "attributes")
         raise Mistake(f"`{key}` is no key of this format", (*path, key), advice, at_key=True)
+    if key == MODULES:
+        raise Mistake(f"`{MODULES}` belongs at the top of the file", (*path, key), at_key=True)
 
 
 def _check_attribute_placement(form: Form, keys: tuple[str, ...], signature: Signature, path: Path) -> None:
