@@ -100,7 +100,7 @@ def _destinations(request: _Request, inputs: shared.Inputs) -> tuple[Destination
     if request.output is not None or not request.diff:
         output = outputs.destination("-o", request.output, inputs.rules)
     if request.report is not None:
-        others = filter(None, [*inputs.rules, inputs.path, request.output])
+        others = [*inputs.files, *filter(None, [request.output])]
         report = outputs.destination("--report", request.report, others)
     return output, report
 
@@ -156,8 +156,8 @@ def _counts(result: Result) -> list[str]:
 
 def _summary(result: Result, seconds: float) -> str:
     ending = ", stopped before the fixpoint" if result.stopped_early else ""
-    rewrites = terminal.counted(result.rewrites, "rewrite")
-    return f"{result.ops_before:,} -> {terminal.counted(result.ops_after, 'op')}, {rewrites}, {seconds:.2f} s{ending}"
+    ops, rewrites = terminal.counted(result.ops_after, "op"), terminal.counted(result.rewrites, "rewrite")
+    return f"{result.ops_before:,} -> {ops}, {rewrites}, {seconds:.2f} s{ending}"
 
 
 def _advice(request: _Request, inputs: shared.Inputs, result: Result) -> list[str]:

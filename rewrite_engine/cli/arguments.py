@@ -1,5 +1,6 @@
 """The arguments and options that commands share, and the rules and graphs that they name."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -112,6 +113,10 @@ class Inputs(NamedTuple):
         """As another command would be given them."""
         return [*self.rules, *(["-e", self.term or ""] if self.path is None else [self.path])]
 
+    @property
+    def files(self) -> list[str]:
+        return [*self.rules, *filter(None, [self.path])]
+
     def read_graph(self, rules: Rules, opt_tool: str | None) -> Graph:
         if self.path is None:
             return parse_term(self.term or "", rules)
@@ -143,7 +148,7 @@ def split_inputs(arguments: Sequence[str], term: str | None) -> Inputs:
         rules = " ".join([word for word in arguments if word != graphs[0]])
         message = f"the arguments are in the wrong order: the graph {graphs[0]} must come after the rules"
         raise input_error(message, help=f"write `{rules} {graphs[0]}`")
-    if not graphs and (not arguments or _is_rules(arguments[-1])):
+    if not graphs and (not arguments or names_rules(arguments[-1])):
         reason = f": the last argument, {arguments[-1]}, names rules" if arguments else ""
         remedy = "end with a .json or .mlir file, or `-` for standard input, or give a term with -e"
         raise input_error(f"the graph is missing{reason}", help=remedy)
@@ -154,10 +159,11 @@ def _is_graph(word: str) -> bool:
     return word == "-" or word.lower().endswith(_GRAPH_SUFFIXES)
 
 
-def _is_rules(word: str) -> bool:
-    from os.path import isdir, lexists
-
-    return word.lower().endswith(".rules") or isdir(word) or (word.startswith("@") and not lexists(word))
+def names_rules(word: str) -> bool:
+    is_folder = os.path.isdir(word)  # noqa: PTH112 - Path.is_dir raises for a name that is too long
+    return (
+        word.lower().endswith(".rules") or is_folder or (word.startswith("@") and not os.path.lexists(word))
+    )
 
 
 def _starts_as_json(text: str) -> bool:

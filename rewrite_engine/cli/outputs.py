@@ -13,7 +13,7 @@ from rewrite_engine.ir.diagnostics import input_error, printable
 
 
 def destination(option: str, name: str | None, keep: Iterable[str] = ()) -> Destination:
-    """Where `option` writes: standard output for None or `-`. It may replace no rule file, nor any of `keep`."""
+    """Where `option` writes: standard output for None or `-`. It may not be a rule file, or in `keep`."""
     place = Destination(None if name == "-" else name)
     if place.file is None:
         return place

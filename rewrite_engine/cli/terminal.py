@@ -91,7 +91,9 @@ def table(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[str]
     ]
     aligns = [str.rjust if index in right else str.ljust for index in range(len(widths))]
     return [
-        "  ".join([align(*cell) for align, *cell in zip(aligns, row, widths, strict=True)]).rstrip()
+        "  ".join(
+            [align(cell, width) for align, cell, width in zip(aligns, row, widths, strict=True)]
+        ).rstrip()
         for row in cells
     ]
 
