@@ -254,6 +254,8 @@ class ExpressionChecker:
     def _conditional(self, node: tree.Conditional, names: Names) -> Checked:
         condition = self.data(node.condition, names, "as a condition")
         branches = [self.check(node.then, names), self.check(node.otherwise, names)]
+        if isinstance(condition.expression, Literal):
+            return branches[not condition.expression.value]
         return self.apply("if", [condition, *branches], join(branch.sort for branch in branches), node.span)
 
     def _comprehension(self, node: tree.Comprehension, names: Names) -> Checked:

@@ -21,6 +21,7 @@ from rewrite_engine.checker.program import (
 from rewrite_engine.compiler.conditions import ACCESSING, SPELLED, UNDECLARED, Way
 from rewrite_engine.compiler.expressions import FunctionCompiler
 from rewrite_engine.compiler.module import Module, comment, identifier, indented, tuple_of
+from rewrite_engine.compiler.places import ROOT, Places
 from rewrite_engine.ir.declarations import Declarations, dialect_of
 
 # Their answers change when the graph changes elsewhere, so an op that fails on them is tried again.
@@ -128,14 +129,40 @@ class Body:
             function.lines.append("new = run.erasure(op)")
         else:
             source = function.result(result, "op.form.result_types")
-            function.lines.append(f"new = run.replacement(op, {source}, {self.may_rebuild})")
+            function.lines.append(f"new = run.replacement(op, {source})")
+            function.lines += ["run.check_changes(op, new)"] * self.may_rebuild
             if _may_reach_root_or_users(self.rule, _reached(result, self.lets)):
                 function.lines.append("run.check_sources(op, new)")
+        if self._meets_terminators():
+            function.lines.append("run.check_terminators(op, new)")
         if accessing := self._inner_ops(ACCESSING):
             function.lines.append(
                 f"run.check_memory(op, new, {tuple_of(accessing)}, {tuple_of(self._inner_ops(UNDECLARED))})"
             )
         function.lines.append(f"return {self.index}, new, {tuple_of(self._inner_ops(UNDECLARED))}")
+
+    def _meets_terminators(self) -> bool:
+        names = [self.rule.root.name, *(part.name for part in self.parts if isinstance(part, Build))]
+        signatures = list(map(self.declarations.get, names))
+        return signatures[0] is None or any(found and "terminator" in found.traits for found in signatures)
+
+    def restates_root(self, way: Way, places: Places) -> bool:
+        """Whether this way of matching is sure to rebuild the op that is there, so that it never applies."""
+        root, result = self.rule.root, self.rule.result
+        if not isinstance(result, Build) or result.name != root.name or result.grouped or root.regions:
+            return False
+        handed_on = [(None, Variable(root.rest.name))] if isinstance(root.rest, Bind) else None
+        if (
+            root.attributes
+            or list(result.attributes) != handed_on
+            or len(result.operands) != len(root.operands)
+        ):
+            return False
+        return all(
+            isinstance(operand, Variable)
+            and way.bindings.get(operand.name) == (places.at(f"{ROOT}.operands[{position}]", "v"), 0)
+            for position, operand in enumerate(result.operands)
+        ) and not any(isinstance(operand, Many) for operand in root.operands)
 
     def _inner_ops(self, prefix: str) -> list[str]:
         found = [
@@ -196,6 +223,5 @@ def _could_be(operand: Expression, pattern: Pattern) -> bool:
         return not any(isinstance(node, Bind) and node.name == operand.name for node in descend(pattern))
     if isinstance(operand, Build):
         return operand.name == pattern.name
-    return not isinstance(operand, Literal) and not (
-        isinstance(operand, Apply) and operand.function == "const"
-    )
+    is_number = isinstance(operand, Apply) and (operand.numeric or operand.function in ("const", "u-", "u~"))
+    return not is_number and not isinstance(operand, Literal)

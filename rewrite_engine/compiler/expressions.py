@@ -234,7 +234,6 @@ class FunctionCompiler:
         fields = [
             self.module.op_name(node.name),
             f"{{{', '.join(attributes)}}}" if attributes else "None",
-            "None",
             "()" if node.regions is None else self.emit(node.regions),
             str(node.result_count),
         ]

@@ -48,6 +48,7 @@ def matcher_source(rules: Sequence[tuple[int, Rule]], declarations: Declarations
         branches += [
             Branch(way.conditions, _calling(body, way, number if vetoed else None))
             for number, way in enumerate(ways)
+            if not body.restates_root(way, places)
         ]
     tests = DecisionTree(places).lines(branches, set())
     module.define(["def match(op, run):", *indented([*tests, "return None"])])

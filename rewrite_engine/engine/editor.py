@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from rewrite_engine.ir.copying import copy_regions
-from rewrite_engine.ir.graph import EFFECTFUL, PURE, Op, Region, Value, producer, walk
+from rewrite_engine.ir.graph import EFFECTFUL, PURE, Op, Value, producer, walk
 from rewrite_engine.runtime.context import Replacement
 from rewrite_engine.runtime.staged import made_ops
 
@@ -43,27 +43,28 @@ def _is_used(op: Op) -> bool:
     return bool(op.uses or (op.results and any(result.uses for result in op.results)))
 
 
-def update_effect(region: Region) -> None:
-    """Those of the regions inside it must be up to date."""
-    effect = PURE
-    for block in region.blocks:
-        for op in block.ops:
-            own, signature = op.form.effect, op.form.signature
-            if op.block is None:
+def update_effects(op: Op) -> None:
+    """Work out the effect of each of the op's regions. Those nested deeper must be up to date."""
+    signature = op.form.signature
+    if signature is None or not signature.declares_effects:
+        return  # it may do anything, whatever its regions hold
+    for region in op.regions:
+        region.effect = PURE
+        for inner in [inner for block in region.blocks for inner in block.ops if inner.block is not None]:
+            if inner.form.effect == PURE and not inner.regions:
                 continue
-            if own == EFFECTFUL and signature is not None and signature.traits >= {"pure", "terminator"}:
-                own = PURE
-            effect = max(effect, own, *[inner.effect for inner in op.regions])
-            if effect == EFFECTFUL:
+            signature = inner.form.signature
+            only_ends_block = signature is not None and signature.traits >= {"pure", "terminator"}
+            own = PURE if only_ends_block else inner.form.effect
+            region.effect = max(region.effect, own, *[nested.effect for nested in inner.regions])
+            if region.effect == EFFECTFUL:
                 break
-    region.effect = effect
 
 
 class Editor:
     def __init__(self, removes_dead_ops: bool) -> None:
         self.removes_dead_ops = removes_dead_ops
         self.observers: list[Observer] = []
-        self.erased = 0
         # A value took the place of one with another type, which only a missing type allows.
         self.retyped = False
 
@@ -72,18 +73,9 @@ class Editor:
         op.block = None
         dead = [op]
         for op in dead:
-            if op.regions:
-                nested = [inner for inner in walk(op.regions) if inner.block is not None]
-                for inner in nested:
-                    inner.block = None
-                operands: Sequence[Value] = [
-                    current(value) for user in (op, *nested) for value in user.operands
-                ]
-            else:
-                operands = op.operands
-            for value in operands:
-                value.uses -= 1
-                if value.uses:
+            for value in _release_regions(op) if op.regions else op.operands:
+                value.uses = uses = value.uses - 1
+                if uses:
                     continue
                 if type(value) is Op and not value.regions:
                     if value.form.effect != EFFECTFUL and value.block is not None:
@@ -94,48 +86,42 @@ class Editor:
                 ):
                     owner.block = None
                     dead.append(owner)
-        self.erased += len(dead)
 
-    def forward(self, old: Value, new: Value) -> None:
-        if self.observers:
-            for observer in self.observers:
-                observer.forwarding(old, new)
-        old.forward = new
-        new.uses += old.uses
-        old.uses = 0
-        if new.type is not old.type:
-            self.retyped = True
-
-    def merge(self, op: Op, twin: Op) -> None:
-        if op.results is None:
-            self.forward(op, twin)
-        else:
-            for old, new in zip(op.results, twin.values, strict=True):
-                self.forward(old, new)
+    def replace(self, op: Op, new: Value) -> None:
+        """Put `new` in the place of an op's only result."""
+        if self.observers or new.type is not op.type:
+            self._announce(op, new)
+        op.forward = new
+        new.uses += op.uses
         self.erase(op)
+
+    def replace_all(self, op: Op, values: Replacement) -> None:
+        for old, new in zip(op.values, values, strict=False):
+            if new is not None:
+                self._announce(old, new)
+                old.forward = new
+                new.uses += old.uses
+        self.erase(op)
+
+    def _announce(self, old: Value, new: Value) -> None:
+        self.retyped |= new.type is not old.type
+        for observer in self.observers:
+            observer.forwarding(old, new)
 
     def commit(self, root: Op, replacement: Replacement, named: Sequence[Op]) -> Sequence[Op]:
         """Replace the root. Returns the new ops, in order, for the caller to put where the root was.
 
         `named` are matched ops that go if this leaves them unused, though clean-up would keep them.
         """
-        only = replacement[0] if len(replacement) == 1 and root.results is None else None
-        if only is not None and only.uses:
-            # Only a value that is in the graph has uses, so there is nothing to place.
-            self.forward(root, only)
-            self.erase(root)
-            made: Sequence[Op] = ()
+        made, replacement = self._place(root, replacement)
+        only = replacement[0] if replacement and root.results is None else None
+        if only is None:
+            self.replace_all(root, replacement)
         else:
-            made, replacement = self._place(root, replacement)
-            for old, new in zip(root.values, replacement, strict=False):
-                if new is not None:
-                    self.forward(old, new)
-            self.erase(root)
-            if self.removes_dead_ops and made and (root.results or not made[-1].uses):
-                made = self._without_dead(made)
-        while named and (
-            unused := [op for op in named if op.block is not None and not _is_used(op) and not op.successors]
-        ):
+            self.replace(root, only)
+        if self.removes_dead_ops and made and (root.results or not made[-1].uses):
+            made = self._without_dead(made)
+        while named and (unused := [op for op in named if _is_left_unused(op)]):
             self.erase(unused[0])
         return made
 
@@ -164,6 +150,18 @@ class Editor:
             if root.results is not None:
                 root.forward = top  # nothing uses such an op as a value; the watch for cycles follows it
         return made, replacement
+
+
+def _is_left_unused(op: Op) -> bool:
+    return op.block is not None and not _is_used(op) and not op.successors
+
+
+def _release_regions(op: Op) -> list[Value]:
+    """Erase what is nested in `op`. Returns every use that they and it have made."""
+    nested = [inner for inner in walk(op.regions) if inner.block is not None]
+    for inner in nested:
+        inner.block = None
+    return [current(value) for user in (op, *nested) for value in user.operands]
 
 
 def _take_regions(op: Op, root: Op) -> None:

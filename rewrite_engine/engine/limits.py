@@ -18,6 +18,8 @@ BASE_WORK, WORK_PER_OP = 100_000, 20
 _RECENT = 1000
 # The watch compares this many rewrites after each anchor, and this many ops of each.
 _WINDOW, _COMPARED_OPS = 64, 32
+# Nearly all chains of rewrites are shorter than this, and need no watch.
+WATCHED_DEPTH = 4
 
 
 class Budget:

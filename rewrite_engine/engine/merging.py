@@ -38,7 +38,10 @@ class Merger:
         home = twin.block
         if home is not None and home.scope is not None and op.block is not None:
             if home.scope is op.block.scope and self.enabled:
-                self.editor.merge(op, twin)
+                if op.results is None:
+                    self.editor.replace(op, twin)
+                else:
+                    self.editor.replace_all(op, twin.results or ())
                 return True
             self.hidden.append((table, key, twin))
         table[key] = op

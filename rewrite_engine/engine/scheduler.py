@@ -35,15 +35,14 @@ def apply_rules(graph: Graph, rules: RuleSet, options: Options = Options()) -> R
 
 
 def _sweep_to_fixpoint(graph: Graph, sweeper: Sweeper) -> None:
-    context, editor = sweeper.context, sweeper.editor
+    context = sweeper.context
     while True:
-        erased = editor.erased
         _sweep_forward(graph, sweeper)
         if sweeper.stopped:
             return
         if not (sweeper.paused or context.lacks_index or sweeper.skipped_regions):
             waiting = [op for op in dict.fromkeys(context.waiting) if op.block is not None]
-            if not waiting or editor.erased == erased or not _retry(graph, waiting, sweeper):
+            if not waiting or not _retry(graph, waiting, sweeper):
                 return
         sweeper.check_work()
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from rewrite_engine.engine.editor import Editor, is_removable, update_effect
+from rewrite_engine.engine.editor import Editor, is_removable, update_effects
 from rewrite_engine.engine.forms import RunBinder
 from rewrite_engine.engine.order import Visit, operands_first, reachable_blocks
-from rewrite_engine.ir.graph import EFFECTFUL, Block, Form, Graph, Op, Region, Types
+from rewrite_engine.ir.graph import EFFECTFUL, Block, Form, Graph, Op, Region, Types, walk_blocks
 
 
 class Plan(NamedTuple):
@@ -18,7 +18,7 @@ class Survey:
     def __init__(self, graph: Graph, binder: RunBinder, editor: Editor) -> None:
         self.binder = binder
         self.editor = editor
-        self.op_count = graph.count_ops()
+        self.op_count = 0
         self._plans: dict[Region, Plan] = {}
         self._held_forms: dict[Op, Form] = {}
         self._retyped: dict[tuple[Form, Types], Form] = {}
@@ -28,22 +28,28 @@ class Survey:
         binder = self.binder
         regions = list(self._graph.regions)
         unused: list[Op] = []
-        held = self._held_forms
+        holders: list[Op] = []
         for region in regions:
-            for block, _ in self.plan(region).blocks:
+            plan = self.plan(region)
+            self.op_count += sum(map(Block.count_ops, region.blocks))
+            self.op_count += sum(block.count_ops() for op in plan.held for block in walk_blocks(op.regions))
+            for block, _ in plan.blocks:
                 for op in block.ops:
                     if op.form.binder is not binder:
                         binder.adopt(op)
                     if not op.uses:
                         unused.append(op)
-                    if op.regions and op not in held:
+                    if op.regions and op not in self._held_forms:
                         regions += op.regions
-        for region in reversed(regions):
-            update_effect(region)
+                        holders.append(op)
+        for op in reversed(holders):
+            update_effects(op)
+        erases = False
         for op in reversed(unused) if self.editor.removes_dead_ops else ():
-            if op.block is not None and is_removable(op):
+            if op.form.effect != EFFECTFUL and op.block is not None and is_removable(op):
                 self.editor.erase(op)
-        for block in [block for region in regions for block in region.blocks] if self.editor.erased else ():
+                erases = True
+        for block in [block for region in regions for block in region.blocks] if erases else ():
             block.ops = [op for op in block.ops if op.block is not None]
 
     def finish(self) -> None:
@@ -69,9 +75,12 @@ class Survey:
     def operands_first(self, block: Block) -> list[Op]:
         return [op for op in operands_first(block)[0] if op not in self._held_forms]
 
-    def retyped(self, op: Op, types: Types) -> Form:
+    def retyped(self, op: Op) -> Form:
         """The op's form, for operands that have gained or lost a type."""
+        types = tuple([value.type for value in op.operands])
         key = (op.form, types)
+        if types == op.form.operand_types:
+            return op.form
         if op in self._held_forms:
             return self._inert(op.form.unbound(types))
         if key not in self._retyped:

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rewrite_engine.engine.context import GraphContext
-from rewrite_engine.engine.editor import Editor, current, is_removable, update_effect
+from rewrite_engine.engine.editor import Editor, current, is_removable, update_effects
 from rewrite_engine.engine.forms import RunBinder
-from rewrite_engine.engine.limits import Budget
+from rewrite_engine.engine.limits import WATCHED_DEPTH, Budget
 from rewrite_engine.engine.merging import Merger
 from rewrite_engine.engine.options import Options, Step
 from rewrite_engine.engine.survey import Survey
-from rewrite_engine.ir.graph import Block, Op, Region, walk
+from rewrite_engine.ir.graph import Block, Op, Region, Value, walk
 from rewrite_engine.runtime.rule_set import Match
 
 Work = Iterator[Any]
@@ -95,55 +95,67 @@ class Sweeper:
             yield self.region(region, op.block.scope if captures and op.block else region)
             if not captures:
                 self.merger.restore(hidden)
-            update_effect(region)
+        update_effects(op)
 
-    def refresh(self, op: Op) -> None:
-        op.operands = operands = tuple(
-            [value if value.forward is None else current(value) for value in op.operands]
-        )
-        if (
-            self.editor.retyped
-            and (types := tuple([value.type for value in operands])) != op.form.operand_types
-        ):
-            op.form = self.survey.retyped(op, types)
+    def refresh(self, op: Op) -> tuple[Value, ...]:
+        """Bring the op's operands up to date, and return them."""
+        operands = []
+        for value in op.operands:
+            if value.forward is not None:
+                value = value.forward
+                if value.forward is not None:
+                    value = current(value)
+            operands.append(value)
+        op.operands = refreshed = tuple(operands)
+        if self.editor.retyped:
+            op.form = self.survey.retyped(op)
+        return refreshed
 
     def visit(self, ops: Sequence[Op], kept: list[Op], enters_regions: bool = True) -> Work:
-        """Append to `kept` each op that stays, and the new ops in the place of each that does not."""
-        context, editor, merge, fired = self.context, self.editor, self.merger.merge, self.budget.fired
-        keep = kept.append
+        """Append to `kept` each op that stays, and the new ops in the place of each that does not.
+
+        This loop is most of a run's time, so it handles the commonest cases without a call.
+        """
+        context, editor, fired = self.context, self.editor, self.budget.fired
         source = iter(ops)
         # The ops still to visit, at each level of a chain of rewrites.
         interrupted: list[Iterator[Op]] = []
         while True:
             for op in source:
-                for value in op.operands:
+                operands = op.operands
+                for value in operands:
                     if value.forward is not None:
-                        self.refresh(op)
+                        operands = self.refresh(op)
                         break
                 form = op.form
                 seen = form.seen
                 if seen is not None:
-                    twin = seen.setdefault(op.operands, op)
-                    if twin is not op and merge(op, twin, seen, op.operands):
-                        continue
+                    twin = seen.setdefault(operands, op)
+                    if twin is not op:
+                        if twin.block is None:
+                            seen[operands] = op
+                        elif self.merger.merge(op, twin, seen, operands):
+                            continue
                 elif op.regions and enters_regions and not interrupted:
                     yield from self._regions_of(op)
                     if self._clean_up(op):
                         continue
                 match = form.match
                 if match is None or (found := match(op, context)) is None:
-                    keep(op)
+                    kept.append(op)
                     continue
-                if (len(fired) >= self._next_check or context.lacks_index) and not self._may_commit(
-                    op, found, kept
-                ):
-                    keep(op)
+                is_checked = len(fired) >= self._next_check or context.lacks_index
+                if is_checked and not self._may_commit(op, found, kept):
+                    kept.append(op)
                     continue
-                if interrupted:
+                rule, replacement, named = found
+                if len(interrupted) >= WATCHED_DEPTH:
                     self.budget.watch(op, len(interrupted))
-                fired.append(found[0])
-                made = editor.commit(op, found[1], found[2])
-                if made:
+                fired.append(rule)
+                # Only a value that is in the graph has uses, so with one there is nothing to place.
+                if op.results is None and replacement and not named and (new := replacement[0]) and new.uses:
+                    editor.replace(op, new)
+                elif made := editor.commit(op, replacement, named):
                     self._charge(made)
                     interrupted.append(source)
                     source = iter(made)

@@ -181,6 +181,9 @@ class Block:
         self.ops.append(op)
         return op
 
+    def count_ops(self) -> int:
+        return len(self.ops) - (self.outputs is not None)
+
     def add_outputs(self, values: Iterable[Value]) -> None:
         outputs = tuple(values)
         self.append(Op(Form(OUTPUTS, {}, tuple([value.type for value in outputs]), ()), outputs))
@@ -218,7 +221,7 @@ class Graph:
 
     def count_ops(self) -> int:
         """All ops at every depth."""
-        return sum(len(block.ops) - (block.outputs is not None) for block in walk_blocks(self.regions))
+        return sum(map(Block.count_ops, walk_blocks(self.regions)))
 
 
 def producer(value: Value) -> Op | None:

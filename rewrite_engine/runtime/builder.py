@@ -4,6 +4,7 @@ Types flow up from operands where a declaration says how, and down from the user
 answers depend only on forms and types, so they are remembered. Every refusal is a `NoValue`.
 """
 
+import operator
 from collections.abc import Hashable
 from typing import Any
 
@@ -41,66 +42,60 @@ class Builder(StepCounter):
 
     def build(self, request: Request, operands: tuple[Any, ...], stated: Types | None = None) -> Any:
         """The op, or a Deferred if `stated` is None and the operands do not tell its types."""
-        described: Any = request if request.attributes is None and not request.regions else _describe(request)
+        parts = [request.key, stated]
         for operand in operands:
             if not isinstance(operand, Value):
-                filled = self._fill(request, described, operands, stated)
-                if filled is None:
-                    return Deferred(request, operands)
-                operands = filled
-                break
-        types = tuple([operand.type for operand in operands])
-        key = (described, types, stated)
-        if key not in self._forms:
-            self._forms[key] = self._new_form(request, types, stated)
-        form = self._forms[key]
+                filled = self._fill(request, operands, stated)
+                return Deferred(request, operands) if filled is None else self.build(request, filled, stated)
+            parts.append(operand.type)
+        key = tuple(parts)
+        form = self._forms.get(key)
         if form is None:
-            return Deferred(request, operands)
+            if key not in self._forms:
+                form = self._forms[key] = self._new_form(
+                    request, tuple([item.type for item in operands]), stated
+                )
+            if form is None:
+                return Deferred(request, operands)
         op = Op(form, operands)
         op.regions = request.regions
         return op
 
     def build_grouped(self, request: Request, groups: tuple[Any, ...], stated: Types | None = None) -> Any:
         """With one list of operands for each slot."""
-        operands = tuple([operand for group in groups for operand in group])
-        return self.build(request._replace(groups=tuple(map(len, groups))), operands, stated)
+        sizes = tuple(map(len, groups))
+        grouped = Request(request.name, request.attributes, request.regions, request.result_count, sizes)
+        return self.build(grouped, tuple([operand for group in groups for operand in group]), stated)
 
     def _fill(
-        self, request: Request, described: Hashable, operands: tuple[Any, ...], stated: Types | None
-    ) -> tuple[Value, ...] | None:
-        """The operands as values; None if some of their types must wait for the op's user."""
-        while True:
-            types = tuple([getattr(operand, "type", None) for operand in operands])
-            key = (described, types, stated)
-            needed = self._needs.get(key)
-            if needed is None:
-                needed = self._needs[key] = self._needed_types(request, types, stated)
-            known = [need or type_ for need, type_ in zip(needed, types, strict=True)]
-            waiting = [
-                k for k, type_ in enumerate(known) if type_ is None and not isinstance(operands[k], Value)
-            ]
-            if not waiting or self.declarations.get(request.name) is None:
-                break
-            # One operand's type may tell another's, so settle what can be settled and ask again.
-            ready = [k for k, type_ in enumerate(known) if type_ is not None and types[k] is None]
-            ready = [k for k in ready if not isinstance(operands[k], Value)]
-            if not ready and stated is None:
+        self, request: Request, operands: tuple[Any, ...], stated: Types | None
+    ) -> tuple[Any, ...] | None:
+        """The operands, with at least one more of them a value; None if that must wait for the op's user."""
+        key = (request.key, stated, *[getattr(operand, "type", None) for operand in operands])
+        needed = self._needs.get(key)
+        if needed is None:
+            needed = self._needs[key] = self._needed_types(request, key[2:], stated)
+        filled = list(operands)
+        untyped = []
+        for position, item in enumerate(operands):
+            if isinstance(item, Value):
+                continue
+            if needed[position] is None:
+                untyped.append(position)
+            else:
+                filled[position] = self.value(item, needed[position], request.name)
+        if not untyped or any(map(operator.is_not, filled, operands)):
+            return tuple(filled)
+        if self.declarations.get(request.name) is not None:
+            if stated is None:
                 return None
-            ready = ready or [k for k in waiting if isinstance(operands[k], Deferred)][:1]
-            if not ready:
-                break
-            operands = tuple(
-                [
-                    self.value(item, known[k], request.name) if k in ready else item
-                    for k, item in enumerate(operands)
-                ]
-            )
-        return tuple(
-            [
-                item if isinstance(item, Value) else self.value(item, type_, request.name)
-                for item, type_ in zip(operands, known, strict=True)
-            ]
-        )
+            # An op may turn out to have a type, which then tells the other operands'.
+            untyped = [position for position in untyped if isinstance(operands[position], Deferred)][
+                :1
+            ] or untyped
+        for position in untyped:
+            filled[position] = self.value(operands[position], None, request.name)
+        return tuple(filled)
 
     def value(self, item: Any, needed: Type | None, user: str | None = None) -> Value:
         """`item` as a graph value, where the op named `user` needs that type."""
@@ -169,7 +164,7 @@ class Builder(StepCounter):
 
     def restate(self, op: Op, types: Types) -> Op:
         """A made op again, with these result types."""
-        request = Request(op.form.name, dict(op.form.attributes), op.form.segments or None, op.regions)
+        request = Request(op.form.name, dict(op.form.attributes), op.regions, groups=op.form.segments or None)
         restated: Op = self.build(request, op.operands, types)
         return restated
 
@@ -196,10 +191,14 @@ class Builder(StepCounter):
         return item.built
 
     def _needed_types(self, request: Request, types: Types, stated: Types | None) -> Types:
+        """For each operand the type that the op needs of it, or else its own."""
         signature = self.declarations.get(request.name)
         if signature is None:
-            return (None,) * len(types)
-        return self._inference(signature, self._attributes(request, len(types)), types, stated).needed_types()
+            return types
+        needed = self._inference(
+            signature, self._attributes(request, len(types)), types, stated
+        ).needed_types()
+        return tuple([need or own for need, own in zip(needed, types, strict=True)])
 
     def _new_form(self, request: Request, types: Types, stated: Types | None) -> Form | None:
         attributes = self._attributes(request, len(types))
@@ -232,7 +231,7 @@ class Builder(StepCounter):
     def _attributes(self, request: Request, operand_count: int) -> dict[str, Attribute]:
         signature = self.declarations.get(request.name)
         attributes: dict[str, Attribute] = {}
-        for name, given in (request.attributes or {}).items():
+        for name, given in request.attributes.items():
             spec = signature.attributes.get(name) if signature else None
             if not isinstance(name, str) or not name:
                 raise NoValue("an attribute's name is a string")
@@ -251,14 +250,3 @@ class Builder(StepCounter):
         if signature and request.groups not in (None, split_evenly(signature.operands, operand_count)):
             attributes[SEGMENT_SIZES] = PlainAttribute(request.groups)
         return attributes
-
-
-def _describe(request: Request) -> Hashable:
-    attributes = request.attributes or {}
-    return (
-        request.name,
-        tuple(attributes),
-        data_key(tuple(attributes.values())),
-        request.groups,
-        len(request.regions),
-    )

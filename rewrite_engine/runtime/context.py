@@ -10,7 +10,7 @@ from rewrite_engine.ir.types import INDEX, Type, tensor_type
 from rewrite_engine.runtime.binding import Binder
 from rewrite_engine.runtime.builder import Builder, Refused
 from rewrite_engine.runtime.functions import is_constant, op_of, uses
-from rewrite_engine.runtime.staged import Deferred, Literal, made_ops, rebuilds
+from rewrite_engine.runtime.staged import Deferred, Literal, Template, made_ops, rebuilds
 from rewrite_engine.runtime.symbolic import LEAVES, OpenType, Size
 
 # The values that replace a root's results: None for an unused one. A root with no results is replaced by
@@ -33,8 +33,9 @@ class Context(Builder):
     ) -> None:
         super().__init__(binder)
         self._fold = fold
-        self._folded: dict[Hashable, tuple[Data, ...] | None] = {}
+        self._folded: dict[Hashable, tuple[Literal, ...]] = {}
         self._shapes: dict[Form, list[OpenType | None] | None] = {}
+        self._dims: dict[Hashable, Template] = {}
         # Ops at which a rule failed on something that a rewrite elsewhere could change.
         self.waiting: list[Op] = []
 
@@ -53,19 +54,17 @@ class Context(Builder):
         return tuple(self.each_user(value))
 
     def fold(self, value: Any) -> Any:
-        op = op_of(value)
-        if self._fold is None or op.form.signature is None or not all(map(is_constant, op.operands)):
-            raise NoValue(f"{op.form.name} has no semantics, or an operand that is not a constant")
-        key = (op.form, op if op.regions else None, *[operand.form for operand in op.operands])
-        if key not in self._folded:
-            self._folded[key] = self._fold(op, self.binder)
-        folded = self._folded[key]
+        op = value if type(value) is Op else op_of(value)
+        key = (op.form, op.regions, *[operand.form for operand in op.operands])
+        folded = self._folded.get(key)
         if folded is None:
+            if self._fold is None or op.form.signature is None or not all(map(is_constant, op.operands)):
+                raise NoValue(f"{op.form.name} has no semantics, or an operand that is not a constant")
+            data = self._fold(op, self.binder) or ()
+            folded = self._folded[key] = tuple(map(Literal, data, op.form.result_types))
+        if not folded:
             raise NoValue("it does not fold: the result is poison, undefined or too large")
-        if op.results is None:
-            return Literal(folded[0], op.type)
-        literals = tuple(map(Literal, folded, op.form.result_types))
-        return literals if value is op else literals[value.index]
+        return folded[0] if op.results is None else folded if value is op else folded[value.index]
 
     def _inferred(self, op: Op) -> list[OpenType]:
         form = op.form
@@ -88,23 +87,31 @@ class Context(Builder):
         return inferred.refined(OpenType.of(value.type)).shape or ()
 
     def reify_dim(self, value: Any, axis: int) -> Any:
-        if axis < 0:
-            raise NoValue("an axis is not negative")
-        return self._reify(self._sizes(value)[axis], op_of(value))
+        op = value if type(value) is Op else op_of(value)
+        key = (op.form, axis, self.home, None if op is value else value.index)
+        template = self._dims.get(key)
+        if template is None:
+            if axis < 0:
+                raise NoValue("an axis is not negative")
+            stand_ins = [Value(operand.type) for operand in op.operands]
+            size = self._reify(self._sizes(value)[axis], op.form, stand_ins)
+            template = self._dims[key] = Template(
+                size if isinstance(size, Literal) else self.at_type(size, INDEX), stand_ins
+            )
+        return template.made_from(op.operands)
 
     def reify_shape(self, value: Any) -> Any:
-        op = op_of(value)
-        sizes = tuple([self._reify(size, op) for size in self._sizes(value)])
+        sizes = tuple([self.reify_dim(value, axis) for axis in range(len(self._sizes(value)))])
         return self._inline("shape", sizes, tensor_type((len(sizes),), INDEX))
 
-    def _reify(self, size: Any, op: Op) -> Any:
+    def _reify(self, size: Any, form: Form, operands: Sequence[Value]) -> Any:
         if isinstance(size, int):
             return size if isinstance(size, bool) else Literal(size, INDEX)
         if not isinstance(size, Size) or size.how == "unknown":
-            raise NoValue(f"the operands of {op.form.name} do not tell that size")
+            raise NoValue(f"the operands of {form.name} do not tell that size")
         if size.how in LEAVES:
-            return self._inline(size.how, op.operands[size.parts[0]], *size.parts[1:])
-        return self._inline(size.how, *[self._reify(part, op) for part in size.parts])
+            return self._inline(size.how, operands[size.parts[0]], *size.parts[1:])
+        return self._inline(size.how, *[self._reify(part, form, operands) for part in size.parts])
 
     def _inline(self, how: str, *arguments: Any) -> Any:
         means = self.declarations.functions(f"{_SIZES}.{how}").means
@@ -129,28 +136,34 @@ class Context(Builder):
             item = self.restate(item, types)
         return tuple(map(self.at_type, item.values, types)) or (item,)
 
-    def replacement(self, root: Op, item: Any, may_rebuild: bool) -> Replacement:
+    def replacement(self, root: Op, item: Any) -> Replacement:
         """`item` as what replaces `root`."""
+        type_ = root.type
+        if type_ is not None and isinstance(item, Value) and item.type is type_:
+            return (item,)
+        if root.results is None and type(item) is not tuple:
+            return (self.at_type(item, type_),)
         values = self.results_of(item, root.form.result_types)
-        top = producer(values[0]) if values and values[0] is not None else None
-        if root.results and any(
-            new is None and old.uses for old, new in zip(root.results, values, strict=True)
-        ):
+        if any(new is None and old.uses for old, new in zip(root.values, values, strict=False)):
             raise NoValue("a result that is left out has a use")
-        if root.successors or (_is_terminator(root) and (top is None or not _is_terminator(top))):
-            raise Refused("a block would lose its terminator")
-        if top is not None and _is_terminator(top) and not _is_terminator(root):
-            raise Refused("a terminator would stand inside a block")
-        if may_rebuild and top is not None and values == (top.values or (top,)) and rebuilds(top, root):
-            raise Unchanged("it would rebuild the op that is there")
         return values
 
     def erasure(self, root: Op) -> Replacement:
         if uses(root):
             raise NoValue("a result of the op to erase has a use")
-        if root.successors or _is_terminator(root):
-            raise Refused("a block would lose its terminator")
         return ()
+
+    def check_changes(self, root: Op, replacement: Replacement) -> None:
+        top = _top(replacement)
+        if top is not None and rebuilds(top, root):
+            raise Unchanged("it would rebuild the op that is there")
+
+    def check_terminators(self, root: Op, replacement: Replacement) -> None:
+        made = [op for op in made_ops(replacement) if _is_terminator(op)]
+        if root.successors or (_is_terminator(root) and not made):
+            raise Refused("a block would lose its terminator")
+        if made and (made != [_top(replacement)] or not _is_terminator(root)):
+            raise Refused("a terminator would stand inside a block")
 
     def check_sources(self, root: Op, replacement: Replacement) -> None:
         """For a rule that can get hold of its root or of users: only what the root depends on is sure to be
@@ -168,6 +181,15 @@ class Context(Builder):
             ancestors += found
         if unproven:
             raise Refused("the replacement uses a value that is not defined above the root")
+
+
+def _top(replacement: Replacement) -> Op | None:
+    """The one op that gives all of `replacement`, if there is one."""
+    first = replacement[0] if replacement else None
+    if type(first) is Op:
+        return first if len(replacement) == 1 else None
+    op = None if first is None else producer(first)
+    return op if op is not None and op.results == replacement else None
 
 
 def _is_terminator(op: Op) -> bool:

@@ -4,10 +4,10 @@ A made op is an ordinary `Op` with no block. It counts as no use of anything unt
 dropping it leaves the graph untouched.
 """
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
-from rewrite_engine.ir.data import Data
+from rewrite_engine.ir.data import Data, data_key
 from rewrite_engine.ir.graph import Op, Region, Value, producer
 from rewrite_engine.ir.types import Type
 
@@ -32,14 +32,28 @@ class FreeInput:
         self.type = None
 
 
-class Request(NamedTuple):
-    """An op to build, apart from its operands."""
+class Request:
+    """An op to build, apart from its operands. Requests with equal keys ask for the same form."""
 
-    name: str
-    attributes: dict[str, Any] | None = None  # data, or Attributes to hand on
-    groups: tuple[int, ...] | None = None  # the size of each operand slot
-    regions: tuple[Region, ...] = ()
-    result_count: int | None = None
+    __slots__ = ("attributes", "groups", "key", "name", "regions", "result_count")
+
+    def __init__(
+        self,
+        name: str,
+        attributes: dict[str, Any] | None = None,  # data, or Attributes to hand on
+        regions: tuple[Region, ...] = (),
+        result_count: int | None = None,
+        groups: tuple[int, ...] | None = None,  # the size of each operand slot
+    ) -> None:
+        self.name = name
+        self.attributes = attributes or {}
+        self.regions = regions
+        self.result_count = result_count
+        self.groups = groups
+        self.key: Hashable = name
+        if attributes or regions or groups:
+            data = data_key(tuple(self.attributes.values()))
+            self.key = (name, data, groups, len(regions), *self.attributes)
 
 
 class Deferred:
@@ -54,8 +68,25 @@ class Deferred:
         self.built: Op | None = None
 
 
-def made_ops(values: Iterable[Value | None]) -> list[Op]:
+def made_ops(values: Sequence[Value | None]) -> list[Op]:
     """The ops behind `values` that are in no block yet, each after its operands."""
+    top = values[0] if len(values) == 1 else None
+    if type(top) is Op and top.block is None:
+        # The usual replacement is one op, on values that are in the graph and on new constants.
+        ordered = []
+        for operand in top.operands:
+            if operand.uses:
+                continue
+            if type(operand) is not Op or operand.operands or operand.block or ordered:
+                break
+            ordered.append(operand)
+        else:
+            ordered.append(top)
+            return ordered
+    return _post_order(values)
+
+
+def _post_order(values: Iterable[Value | None]) -> list[Op]:
     ordered: list[Op] = []
     seen: set[Op] = set()
     stack: list[tuple[Op | None, Any]] = [(None, iter(values))]
@@ -73,8 +104,32 @@ def made_ops(values: Iterable[Value | None]) -> list[Op]:
     return ordered
 
 
+class Template:
+    """What a rule has made from stand-ins for an op's operands, to be made again from real ones."""
+
+    __slots__ = ("_operand", "_result", "_stand_ins", "_steps")
+
+    def __init__(self, result: Value | Literal, stand_ins: Sequence[Value]) -> None:
+        self._result = result
+        self._stand_ins = stand_ins
+        self._operand = stand_ins.index(result) if result in stand_ins else None
+        self._steps = made_ops([result]) if isinstance(result, Value) else []
+
+    def made_from(self, operands: Sequence[Value]) -> Any:
+        if self._operand is not None:
+            return operands[self._operand]
+        values: dict[Any, Value] = dict(zip(self._stand_ins, operands, strict=True))
+        for step in self._steps:
+            made = Op(step.form, tuple([values[value] for value in step.operands]))
+            values.update(zip(step.values, made.values, strict=True))
+        return values.get(self._result, self._result)
+
+
 def rebuilds(new: Op, old: Op) -> bool:
     """Whether the made op `new` is, down to its made operands, exactly the op `old`."""
+    for value, other in zip(new.operands, old.operands, strict=False):
+        if value is not other and value.uses:
+            return False  # the usual answer, without the cost of the walk
     pairs = [(new, old)]
     compared = set()
     while pairs:

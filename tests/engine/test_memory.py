@@ -55,13 +55,13 @@ UNSAFE = {
     "undeclared op around": [snapshot(), region_op("my.launch", "", "", [EXTRACT])],
     "call, and an argument": [snapshot(), CALL, EXTRACT],
     "call, and an escaped buffer": [alloc("a"), use("a", M), snapshot("a"), CALL, EXTRACT],
-    "buffer that escapes through a view": [alloc("a"), view("w", "a"), use("w", M), snapshot("a"), CALL, EXTRACT],
+    "escape through a view": [alloc("a"), view("w", "a"), use("w", M), snapshot("a"), CALL, EXTRACT],
     "store through a view of a view": [
         alloc("a"), view("w", "a"), view("u", "w"), snapshot("a"), store(buffer="u"), EXTRACT,
     ],
     "store through a select": [alloc("a"), either("e", "a", "m"), snapshot("a"), store(buffer="e"), EXTRACT],
     "snapshot of a select": [alloc("a"), either("e", "a", "m"), snapshot("e"), store(buffer="a"), EXTRACT],
-    "store on one path": [snapshot(), fork("a", "b"), "^b:", EXTRACT, RETURN, "^a:", store(), jump("b"), "^c:"],
+    "store on one path": [snapshot(), fork("a", "b"), "^a:", store(), jump("b"), "^b:", EXTRACT],
     "store on a back edge": [snapshot(), jump("a"), "^a:", EXTRACT, store(), fork("a", "b"), "^b:"],
     "store later in the snapshot's block": [snapshot(), store(), jump("a"), "^a:", EXTRACT],
 }  # fmt: skip
