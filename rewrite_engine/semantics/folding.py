@@ -28,15 +28,16 @@ def fold(op: Op, binder: Binder) -> tuple[Data, ...] | None:
         if type_ is None or not has_numbers(type_):
             return None
     origin = form.signature.origin
-    if origin is None or origin not in ELEMENTWISE or any(type_.is_shaped for type_ in types):
+    elements = [operand.form.data["value"] for operand in op.operands]
+    are_splats = all(isinstance(element, int | float) for element in elements)
+    if origin is None or origin not in ELEMENTWISE or not are_splats or not all(_keeps_shape(type_, types[-1]) for type_ in types):
         # Only now is the whole interpreter worth importing.
         from rewrite_engine.semantics.tensor_folding import fold_values
 
         return fold_values(op, binder)
     oracle, count = Oracle(folding=True), len(op.operands)
     kernel = scalar_kernel(origin, types[:count], types[count:], form.data, oracle)
-    elements = [operand.form.data["value"] for operand in op.operands]
-    if kernel is None or not all(isinstance(element, int | float) for element in elements):
+    if kernel is None:
         return None
     try:
         found = kernel(*elements)
@@ -46,6 +47,10 @@ def fold(op: Op, binder: Binder) -> tuple[Data, ...] | None:
     if oracle.was_asked or POISON in results:
         return None
     return tuple(map(as_data, results, types[count:]))
+
+
+def _keeps_shape(type_: Type, result: Type) -> bool:
+    return type_.is_static and type_.shape == result.shape
 
 
 def as_data(element: Element, type_: Type) -> Data:
