@@ -95,6 +95,16 @@ class Editor:
         new.uses += op.uses
         self.erase(op)
 
+    def merge(self, op: Op, twin: Op) -> None:
+        if op.results is not None or op.regions or self.observers:
+            self.replace_all(op, twin.values)
+            return
+        op.forward, op.block = twin, None
+        twin.uses += op.uses
+        # The twin has the same operands, so none of them is left unused.
+        for value in op.operands:
+            value.uses -= 1
+
     def replace_all(self, op: Op, values: Replacement) -> None:
         for old, new in zip(op.values, values, strict=False):
             if new is not None:

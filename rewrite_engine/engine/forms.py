@@ -17,6 +17,7 @@ class RunBinder(Binder):
         self.merges = options.cse
         # Forms that differ only in spelling share a table.
         self.tables: defaultdict[Hashable, dict[Hashable, Op]] = defaultdict(dict)
+        self._table_of: dict[Form, dict[Hashable, Op]] = {}
         self.matched: list[Form] = []
         self.misfits: dict[str, Diagnostic] = {}
 
@@ -26,7 +27,13 @@ class RunBinder(Binder):
             form.match = self.rules.matcher(form.name)
             self.matched.append(form)
         if self.merges and form.effect == PURE and not form.region_count:
-            form.seen = self.tables[identity(form)]
+            form.seen = self.tables[_identity(form)]
+
+    def table(self, form: Form) -> dict[Hashable, Op]:
+        """The merge table of any form, one with regions too."""
+        if form not in self._table_of:
+            self._table_of[form] = self.tables[_identity(form)]
+        return self._table_of[form]
 
     def adopt(self, op: Op) -> None:
         """Bind the form of an op that came with the graph."""
@@ -45,7 +52,7 @@ class RunBinder(Binder):
             form.match = self.rules.matcher(form.name) if on else None
 
 
-def identity(form: Form) -> Hashable:
+def _identity(form: Form) -> Hashable:
     """Equal for two forms if ops that have them, on the same operands, may stand for each other."""
     if form.signature is None or not form.signature.declares_effects:
         return form  # its attributes may not have been decoded

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from rewrite_engine.engine.editor import Editor
-from rewrite_engine.engine.forms import RunBinder, identity
+from rewrite_engine.engine.forms import RunBinder
 from rewrite_engine.ir.graph import PURE, Block, Op, Value, walk_blocks
 
 Table = dict[Hashable, Op]
@@ -38,10 +38,7 @@ class Merger:
         home = twin.block
         if home is not None and home.scope is not None and op.block is not None:
             if home.scope is op.block.scope and self.enabled:
-                if op.results is None:
-                    self.editor.replace(op, twin)
-                else:
-                    self.editor.replace_all(op, twin.results or ())
+                self.editor.merge(op, twin)
                 return True
             self.hidden.append((table, key, twin))
         table[key] = op
@@ -54,7 +51,7 @@ class Merger:
             or any(region.effect != PURE for region in op.regions)
         ):
             return False
-        table = self.binder.tables[identity(op.form)]
+        table = self.binder.table(op.form)
         first = table.setdefault(op.operands, op)
         if first is op:
             return False
@@ -64,30 +61,29 @@ class Merger:
             if first.block is None or first.block.scope is None:
                 table[op.operands] = op
                 return False
-            table[first.operands, _describe_regions(first)] = first
-        key = (op.operands, _describe_regions(op))
+            table[first.operands, self._describe_regions(first)] = first
+        key = (op.operands, self._describe_regions(op))
         twin = table.setdefault(key, op)
         return twin is not op and self.merge(op, twin, table, key)
 
-
-def _describe_regions(op: Op) -> Hashable:
-    """Equal for regions that differ only in the names of what they define."""
-    blocks = list(walk_blocks(op.regions))
-    inside: list[Value | Block] = [*blocks]
-    for block in blocks:
-        inside += block.arguments
-        inside += [value for inner in block.ops for value in inner.values]
-    number = {item: position for position, item in enumerate(inside)}
-    parts: list[Hashable] = [tuple([len(region.blocks) for region in op.regions])]
-    for block in blocks:
-        parts.append(tuple([argument.type for argument in block.arguments]))
-        parts += [
-            (
-                identity(inner.form),
-                tuple([number.get(value, value) for value in inner.operands]),
-                tuple([number[successor] for successor in inner.successors]),
-                tuple([len(region.blocks) for region in inner.regions]),
-            )
-            for inner in block.ops
-        ]
-    return tuple(parts)
+    def _describe_regions(self, op: Op) -> Hashable:
+        """Equal for regions that differ only in the names of what they define."""
+        blocks = list(walk_blocks(op.regions))
+        inside: list[Value | Block] = [*blocks]
+        for block in blocks:
+            inside += block.arguments
+            inside += [value for inner in block.ops for value in inner.values]
+        number = {item: position for position, item in enumerate(inside)}
+        parts: list[Hashable] = [tuple([len(region.blocks) for region in op.regions])]
+        for block in blocks:
+            parts.append(tuple([argument.type for argument in block.arguments]))
+            parts += [
+                (
+                    id(self.binder.table(inner.form)),
+                    tuple([number.get(value, value) for value in inner.operands]),
+                    tuple([number[successor] for successor in inner.successors]),
+                    tuple([len(region.blocks) for region in inner.regions]),
+                )
+                for inner in block.ops
+            ]
+        return tuple(parts)

@@ -19,7 +19,7 @@ class Survey:
         self.binder = binder
         self.editor = editor
         self.op_count = 0
-        self._plans: dict[Region, Plan] = {}
+        self.plans: dict[Region, Plan] = {}  # for all but the usual region: one block, in order
         self._held_forms: dict[Op, Form] = {}
         self._retyped: dict[tuple[Form, Types], Form] = {}
         self._graph = graph
@@ -30,10 +30,11 @@ class Survey:
         unused: list[Op] = []
         holders: list[Op] = []
         for region in regions:
-            plan = self.plan(region)
-            self.op_count += sum(map(Block.count_ops, region.blocks))
-            self.op_count += sum(block.count_ops() for op in plan.held for block in walk_blocks(op.regions))
-            for block, _ in plan.blocks:
+            blocks = region.blocks
+            self.op_count += sum(map(Block.count_ops, blocks))
+            if len(blocks) != 1 or region.unordered:
+                blocks = self._plan(region)
+            for block in blocks:
                 for op in block.ops:
                     if op.form.binder is not binder:
                         binder.adopt(op)
@@ -57,20 +58,19 @@ class Survey:
             types = op.form.operand_types
             op.form = form if types == form.operand_types else form.unbound(types)
 
-    def plan(self, region: Region) -> Plan:
-        if len(region.blocks) == 1 and not region.unordered:
-            return Plan([Visit(region.blocks[0], 0)], False, [])
-        if region not in self._plans:
-            visits = reachable_blocks(region)
-            reached = {block for block, _ in visits}
-            is_graph = len(region.blocks) == 1
-            held = [op for block in region.blocks if block not in reached for op in block.ops]
-            held += operands_first(region.blocks[0])[1] if is_graph else []
-            for op in held:
-                self._held_forms[op] = op.form
-                op.form = self._inert(op.form.unbound())
-            self._plans[region] = Plan(visits, is_graph, held)
-        return self._plans[region]
+    def _plan(self, region: Region) -> list[Block]:
+        """Returns the blocks to visit."""
+        visits = reachable_blocks(region)
+        reached = {block: None for block, _ in visits}
+        is_graph = len(region.blocks) == 1
+        held = [op for block in region.blocks if block not in reached for op in block.ops]
+        held += operands_first(region.blocks[0])[1] if is_graph else []
+        for op in held:
+            self._held_forms[op] = op.form
+            op.form = self._inert(op.form.unbound())
+            self.op_count += sum(map(Block.count_ops, walk_blocks(op.regions)))
+        self.plans[region] = Plan(visits, is_graph, held)
+        return list(reached)
 
     def operands_first(self, block: Block) -> list[Op]:
         return [op for op in operands_first(block)[0] if op not in self._held_forms]

@@ -12,7 +12,7 @@ from rewrite_engine.engine.forms import RunBinder
 from rewrite_engine.engine.limits import WATCHED_DEPTH, Budget
 from rewrite_engine.engine.merging import Merger
 from rewrite_engine.engine.options import Options, Step
-from rewrite_engine.engine.survey import Survey
+from rewrite_engine.engine.survey import Plan, Survey
 from rewrite_engine.ir.graph import Block, Op, Region, Value, walk
 from rewrite_engine.runtime.rule_set import Match
 
@@ -57,7 +57,17 @@ class Sweeper:
         self.merger.enabled = not paused
 
     def region(self, region: Region, scope: object) -> Work:
-        plan = self.survey.plan(region)
+        plan = self.survey.plans.get(region)
+        return self._planned(plan, scope) if plan else self._block(region.blocks[0], scope)
+
+    def _block(self, block: Block, scope: object) -> Work:
+        kept: list[Op] = []
+        block.scope = scope
+        yield from self.visit(block.ops, kept)
+        block.scope = None
+        block.ops = [op for op in kept if op.block is not None]
+
+    def _planned(self, plan: Plan, scope: object) -> Work:
         open_blocks: list[Block] = []
         for block, dominators in plan.blocks:
             while len(open_blocks) > dominators:
@@ -116,7 +126,7 @@ class Sweeper:
 
         This loop is most of a run's time, so it handles the commonest cases without a call.
         """
-        context, editor, fired = self.context, self.editor, self.budget.fired
+        context, editor, merger, fired = self.context, self.editor, self.merger, self.budget.fired
         source = iter(ops)
         # The ops still to visit, at each level of a chain of rewrites.
         interrupted: list[Iterator[Op]] = []
@@ -134,7 +144,10 @@ class Sweeper:
                     if twin is not op:
                         if twin.block is None:
                             seen[operands] = op
-                        elif self.merger.merge(op, twin, seen, operands):
+                        elif twin.block is op.block and merger.enabled:
+                            editor.merge(op, twin)
+                            continue
+                        elif merger.merge(op, twin, seen, operands):
                             continue
                 elif op.regions and enters_regions and not interrupted:
                     yield from self._regions_of(op)

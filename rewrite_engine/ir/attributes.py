@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from rewrite_engine.ir.data import Data, DynamicSize, NarrowFloat, Opaque, Record, data_key
-from rewrite_engine.ir.numbers import as_signed, as_unsigned
 from rewrite_engine.ir.types import F64, Type
 
 # How the operands divide among an op's groups. Rules never see it.
@@ -44,7 +43,7 @@ class AttributeKind(NamedTuple):
         if name in ("any", "elements"):
             return data
         if name == "int" and type(data) is int and self.type is not None:
-            if data in (as_signed(data, self.type.width), as_unsigned(data, self.type.width)):
+            if -(1 << self.type.width >> 1) <= data < 1 << self.type.width:
                 return data
         elif name == "float" and isinstance(data, int | float) and not isinstance(data, bool):
             return float(data) if self.type in (None, F64) else NarrowFloat.at(data, self.type or F64)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NoReturn
 
 from rewrite_engine.ir.diagnostics import NotKnown
-from rewrite_engine.ir.numbers import Number, at_type
+from rewrite_engine.ir.numbers import NUMBERS, Number, at_type
 from rewrite_engine.ir.types import Type
 
 Data = Any
@@ -97,13 +97,16 @@ def data_key(data: Data) -> Hashable:
     if kind is int or kind is str:
         return data  # type: ignore[no-any-return]
     if kind is tuple:
-        return tuple([item if type(item) is int else data_key(item) for item in data])
+        for item in data:
+            if type(item) is not int:
+                return tuple(map(data_key, data))
+        return data  # type: ignore[no-any-return]
     if kind is bool:
         return _BOOLEAN_KEYS[data]
     if isinstance(data, float):
         return _float_bits(data)
     if isinstance(data, dict):
-        return frozenset([(name, data_key(item)) for name, item in data.items()])
+        return frozenset(zip(data, map(data_key, data.values()), strict=True))
     if isinstance(data, DynamicSize):
         return b"?"
     return data  # type: ignore[no-any-return]
@@ -147,7 +150,7 @@ def constant_payload(data: Data, type_: Type | None) -> Data:
 
 
 def _element(item: Data, type_: Type | None) -> Number:
-    if not isinstance(item, int | float):
+    if not isinstance(item, NUMBERS):
         raise ValueError(f"a constant holds numbers, not {item!r:.60}")
     return item if type_ is None else at_type(item, type_)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rewrite_engine.ir.types import Type
 
 Number = int | float
+NUMBERS = (int, float)  # for isinstance, which is slow on a union that is built at each call
 
 _DOUBLE = struct.Struct("<d")
 _DOUBLE_FRACTION_BITS = 52

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from rewrite_engine.ir.attributes import SEGMENT_SIZES, Attribute, AttributeKind, is_default
-from rewrite_engine.ir.data import Data, Opaque, constant_payload, data_key
+from rewrite_engine.ir.data import Data, constant_payload, data_key
 from rewrite_engine.ir.declarations import Declarations, Signature, Slot, split_evenly
 from rewrite_engine.ir.graph import EFFECTFUL, OUTPUTS, PURE, REMOVABLE, Form, Graph, Types, walk
 from rewrite_engine.ir.numbers import as_signed, as_unsigned, has_numbers
@@ -72,7 +72,7 @@ class Binder:
                 form.data[name] = attribute.decode(None)
             if spec is not None and (spec.hint or is_default(spec, form.data[name])):
                 continue
-            if not any(fnmatchcase(name, glob) for glob in self.hints):
+            if not self.hints or not any(fnmatchcase(name, glob) for glob in self.hints):
                 unaccounted.append(name)
         form.unaccounted = frozenset(unaccounted) if unaccounted else _NOTHING
         form.meaning = (form.name, data_key(form.data), form.segments)
@@ -96,8 +96,6 @@ class Binder:
             type_, value = form.result_types[0], form.data["value"]
             if type_ is None or has_numbers(type_):
                 form.data["value"] = constant_payload(value, type_)
-            elif not isinstance(value, Opaque):
-                form.data["value"] = Opaque(repr(value))
 
     def inference(self, form: Form) -> Inference:
         assert form.signature is not None
@@ -165,6 +163,8 @@ def _effect(form: Form) -> int:
 def _read_constant(form: Form) -> None:
     form.is_constant = True
     value, type_ = form.data["value"], form.result_types[0]
+    if type_ is not None and not has_numbers(type_):
+        return
     if isinstance(value, bool):
         form.number = value * reading_of_true(form)
         form.integers = (1, -1) if value else (0,)

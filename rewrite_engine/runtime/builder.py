@@ -13,11 +13,15 @@ from rewrite_engine.ir.data import constant_payload, data_key
 from rewrite_engine.ir.declarations import Signature, dialect_of, split_evenly
 from rewrite_engine.ir.diagnostics import NoValue
 from rewrite_engine.ir.graph import Form, Op, Result, Types, Value
+from rewrite_engine.ir.numbers import NUMBERS
 from rewrite_engine.ir.types import Type
 from rewrite_engine.runtime.binding import Binder, declared_data, segments_of
 from rewrite_engine.runtime.inference import Inference, StepCounter
 from rewrite_engine.runtime.operators import MAX_STEPS, attribute_data, check_length
 from rewrite_engine.runtime.staged import Deferred, FreeInput, Literal, Request
+
+# In a key, an operand that is not a value yet.
+_TO_FILL = object()
 
 
 class Refused(NoValue):
@@ -31,6 +35,7 @@ class Builder(StepCounter):
         self.declarations = binder.declarations
         self.home = ""  # the dialect of the rule's root
         self._forms: dict[Hashable, Form | None] = {}
+        self._forms_with_numbers: dict[Hashable, Form] = {}
         self._needs: dict[Hashable, Types] = {}
         self._constants: dict[Hashable, Form] = {}
         self._picked: dict[Hashable, Op] = {}
@@ -42,23 +47,47 @@ class Builder(StepCounter):
 
     def build(self, request: Request, operands: tuple[Any, ...], stated: Types | None = None) -> Any:
         """The op, or a Deferred if `stated` is None and the operands do not tell its types."""
-        parts = [request.key, stated]
+        parts: list[Any] = [request.key, stated]
         for operand in operands:
-            if not isinstance(operand, Value):
-                filled = self._fill(request, operands, stated)
-                return Deferred(request, operands) if filled is None else self.build(request, filled, stated)
-            parts.append(operand.type)
+            parts.append(operand.type if isinstance(operand, Value) else _TO_FILL)
         key = tuple(parts)
         form = self._forms.get(key)
         if form is None:
+            if _TO_FILL in parts:
+                return self._build_with_constants(request, operands, stated, key)
             if key not in self._forms:
-                form = self._forms[key] = self._new_form(
-                    request, tuple([item.type for item in operands]), stated
-                )
+                form = self._forms[key] = self._new_form(request, key[2:], stated)
             if form is None:
                 return Deferred(request, operands)
         op = Op(form, operands)
         op.regions = request.regions
+        return op
+
+    def _build_with_constants(
+        self, request: Request, operands: tuple[Any, ...], stated: Types | None, key: Hashable
+    ) -> Any:
+        form = self._forms_with_numbers.get(key)
+        if form is not None:
+            # Plain numbers in the same places have been met before, so their types are known.
+            values = []
+            for item, type_ in zip(operands, form.operand_types, strict=True):
+                if isinstance(item, NUMBERS):
+                    item = self._constant(item, type_, request.name)
+                elif not isinstance(item, Value):
+                    break
+                values.append(item)
+            else:
+                return Op(form, tuple(values))
+        filled = self._fill(request, operands, stated)
+        if filled is None:
+            return Deferred(request, operands)
+        op = self.build(request, filled, stated)
+        if (
+            type(op) is Op
+            and not op.regions
+            and all(isinstance(item, (Value, *NUMBERS)) for item in operands)
+        ):
+            self._forms_with_numbers[key] = op.form
         return op
 
     def build_grouped(self, request: Request, groups: tuple[Any, ...], stated: Types | None = None) -> Any:
@@ -99,7 +128,7 @@ class Builder(StepCounter):
 
     def value(self, item: Any, needed: Type | None, user: str | None = None) -> Value:
         """`item` as a graph value, where the op named `user` needs that type."""
-        if isinstance(item, int | float):
+        if isinstance(item, NUMBERS):
             return self._constant(item, needed, user)
         if isinstance(item, Literal):
             return self._constant(item.data, item.type or needed, user)
@@ -139,7 +168,7 @@ class Builder(StepCounter):
             return item
         if not isinstance(type_, Type):
             raise NoValue(f"{type_!r:.60} is not a type")
-        if isinstance(item, int | float):
+        if isinstance(item, NUMBERS):
             return Literal(item, type_)
         if isinstance(item, Literal) and item.type in (None, type_):
             return Literal(item.data, type_)

@@ -141,6 +141,8 @@ class Context(Builder):
         type_ = root.type
         if type_ is not None and isinstance(item, Value) and item.type is type_:
             return (item,)
+        if type(item) is Literal and item.type is type_ and root.results is None:
+            return (self._constant(item.data, type_, None),)
         if root.results is None and type(item) is not tuple:
             return (self.at_type(item, type_),)
         values = self.results_of(item, root.form.result_types)

@@ -9,7 +9,7 @@ from rewrite_engine.ir import types
 from rewrite_engine.ir.data import DynamicSize, LargeElements, Opaque, flatten
 from rewrite_engine.ir.diagnostics import NotKnown, NoValue
 from rewrite_engine.ir.graph import Op, Value, producer
-from rewrite_engine.ir.numbers import FLOAT_FORMATS, as_signed, as_unsigned, round_float
+from rewrite_engine.ir.numbers import FLOAT_FORMATS, as_signed, as_unsigned, has_numbers, round_float
 from rewrite_engine.ir.types import Type
 from rewrite_engine.runtime.operators import check_bits, check_length, multiply
 from rewrite_engine.runtime.staged import Literal
@@ -176,6 +176,11 @@ def is_constant(value: Any) -> bool:
     return isinstance(value, Literal) or (isinstance(value, Value) and value.form.is_constant)
 
 
+def is_splat(value: Any) -> bool:
+    number = value.data if isinstance(value, Literal) else value.form.number if is_constant(value) else None
+    return isinstance(number, int | float)
+
+
 def uses(value: Any) -> int:
     if not isinstance(value, Value):
         raise NoValue("`uses` takes a graph value")
@@ -213,7 +218,7 @@ def elements(value: Any) -> tuple[Any, ...]:
     check_length(count)
     data = value.data if isinstance(value, Literal) else value.form.data["value"]
     data = data.load() if isinstance(data, LargeElements) else data
-    if isinstance(data, Opaque):
+    if isinstance(data, Opaque) or not (value.type is None or has_numbers(value.type)):
         raise NoValue("the constant's elements are opaque")
     true = 1 if isinstance(value, Literal) else reading_of_true(value.form)
     listed = flatten(data) if type(data) is tuple else [data] * count
@@ -301,6 +306,7 @@ FUNCTIONS = {
     "users": Function(None, 1, 1, "values", "value"),
     "results": Function(lambda value: op_of(value).values, 1, 1, "values", "value"),
     "written": Function(written, 1, 1, "values", "value"),
+    "is_splat": Function(is_splat, 1, 1, "bool", "value"),
     "elements": Function(elements, 1, 1, "list", "value"),
     "fold": Function(None, 1, 1, "any", "value"),
     "inferred_types": Function(None, 1, 1, "list", "value"),

@@ -18,6 +18,8 @@ MAX_STEPS = 1_000_000
 # What Python raises where the language says that there is no value.
 NO_VALUE = (NoValue, ArithmeticError, LookupError, TypeError, ValueError)
 
+_SEQUENCES = (tuple, str)
+
 
 class PastLimit(NoValue):
     """A number, a list or a loop is too large."""
@@ -35,7 +37,7 @@ def check_length(length: int) -> None:
 
 def add(left: Any, right: Any) -> Any:
     total = left + right
-    if isinstance(total, tuple | str):
+    if isinstance(total, _SEQUENCES):
         check_length(len(total))
     return total
 
@@ -46,7 +48,7 @@ def multiply(left: Any, right: Any) -> Any:
     if isinstance(right, int):
         if isinstance(left, int):
             check_bits(left.bit_length() + right.bit_length() - 1)
-        elif isinstance(left, tuple | str):
+        elif isinstance(left, _SEQUENCES):
             check_length(len(left) * right)
     return left * right
 
