@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 
 from rewrite_engine._api.guards import as_globs, check_type, within_resources
-from rewrite_engine.ir.diagnostics import Diagnostic, Source
+from rewrite_engine.ir.diagnostics import Diagnostic, Source, input_error
 from rewrite_engine.loader import loading
 from rewrite_engine.loader.sources import RuleSource
 
@@ -55,4 +55,9 @@ def listed_sources(sources: Iterable[RuleSources]) -> list[RuleSource]:
         listed += [given] if is_one else given  # type: ignore[list-item, arg-type]
     for source in listed:
         check_type("rules", source, (str, os.PathLike, Source), "a path, `@NAME` or a Source")
+        if isinstance(source, str) and "=>" in source and not os.path.lexists(source):
+            raise input_error(
+                "this is a rule, not the name of a file",
+                help="save it in a .rules file; in Python, `parse_rules` takes the text",
+            )
     return listed

@@ -38,7 +38,7 @@ class _Request(NamedTuple):
     quiet: bool
 
 
-@click.command("apply", short_help="Rewrite a graph until no rule applies.")
+@click.command("apply")
 @shared.sources_argument("[RULES]... GRAPH")
 @shared.file_option("-o", "--output", help="Write the result here, and only on success.")
 @click.option(

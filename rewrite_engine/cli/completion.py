@@ -7,7 +7,7 @@ from rewrite_engine.cli import terminal
 from rewrite_engine.cli.dispatch import COMPLETION_VARIABLE, group
 
 
-@click.command("completion", short_help="Print the script that sets up a shell's completion.")
+@click.command("completion")
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def command(shell: str) -> None:
     """Print the script that completes commands, options and @NAMEs in a shell.

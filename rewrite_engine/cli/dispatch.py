@@ -6,13 +6,24 @@ from importlib import import_module
 
 import click
 
+from rewrite_engine._api.files import STDERR, STDOUT
 from rewrite_engine._api.guards import exhausted
 from rewrite_engine.cli import terminal
 from rewrite_engine.cli.terminal import BAD_INPUT, CLOSED_PIPE, FINDING, PROGRAM
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError, NoFixpointError, RewriteEngineError
 
-# Each is a module of this package that defines `command`.
-COMMANDS = ("apply", "verify", "check", "explain", "run", "draw", "ops", "rules", "completion")
+# Each is a module of this package that defines `command`. It is imported only to be run.
+COMMANDS = {
+    "apply": "Rewrite a graph until no rule applies.",
+    "verify": "Test that rules keep the meaning of what they rewrite.",
+    "check": "Find rules that never fire, or that loop.",
+    "explain": "Show why rules do not fire on a graph.",
+    "run": "Interpret a graph on given inputs.",
+    "draw": "Picture a graph, or what rules change in it.",
+    "ops": "Show what is declared about ops.",
+    "rules": "List rules, with their documentation or their generated code.",
+    "completion": "Print the script that sets up a shell's completion.",
+}
 COMPLETION_VARIABLE = "_REWRITE_ENGINE_COMPLETE"
 
 
@@ -24,7 +35,12 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"rewrite_engine.cli.{cmd_name}").command
+        command.short_help = COMMANDS[cmd_name]
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -58,10 +74,10 @@ def run(arguments: list[str]) -> int:
     try:
         return _run_reporting_errors(arguments)
     except BrokenPipeError:
-        terminal.abandon_output()
+        terminal.abandon(STDOUT, STDERR)
         return CLOSED_PIPE
     except OSError:  # standard error itself has failed
-        terminal.abandon_output()
+        terminal.abandon(STDOUT, STDERR)
         return BAD_INPUT
 
 
@@ -86,6 +102,7 @@ def _run_reporting_errors(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except (RewriteEngineError, OSError) as error:
+        terminal.abandon(STDOUT)
         failure = [Diagnostic(str(error))]
     except Exception as error:
         if os.environ.get("REWRITE_ENGINE_DEBUG"):

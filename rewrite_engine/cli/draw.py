@@ -15,7 +15,7 @@ from rewrite_engine.ir.graph import Graph as IrGraph
 _FORMATS = ("dot", "svg", "png", "pdf")
 
 
-@click.command("draw", short_help="Picture a graph, or what rules change in it.")
+@click.command("draw")
 @shared.sources_argument("[RULES]... GRAPH")
 @shared.file_option("-o", "--output", help="Write the picture here.")
 @click.option(

@@ -17,7 +17,7 @@ from rewrite_engine.semantics.catalogue import has_semantics
 _COUNT_MARKS = {"one": "", "optional": "?", "variadic": "..."}
 
 
-@click.command("ops", short_help="Show what is declared about ops.")
+@click.command("ops")
 @shared.sources_argument("[RULES]... [NAME]...")
 @click.option("-l", "--long", is_flag=True, help="Show the whole declaration of every op that is found.")
 def command(arguments: tuple[str, ...], long: bool) -> None:

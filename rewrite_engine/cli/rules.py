@@ -19,7 +19,7 @@ from rewrite_engine.syntax.limits import room_to_recurse
 MAX_BRIEF_WIDTH = 76
 
 
-@click.command("rules", short_help="List rules, with their documentation or their generated code.")
+@click.command("rules")
 @shared.sources_argument("[RULES]...")
 @shared.selection_options
 @click.option("-l", "--long", is_flag=True, help="Show each rule as it is written.")

@@ -22,7 +22,7 @@ from rewrite_engine.semantics.values import Buffer, leaves
 CHOICES = "$choices"
 
 
-@click.command("run", short_help="Interpret a graph on given inputs.")
+@click.command("run")
 @shared.sources_argument("GRAPH")
 @shared.file_option(
     "-i", "--inputs", metavar="FILE|JSON", help="The inputs: a list in order, or an object by name."

@@ -10,7 +10,7 @@ from typing import TextIO
 
 import click
 
-from rewrite_engine._api.files import STDERR, STDOUT
+from rewrite_engine._api.files import STDOUT
 from rewrite_engine.ir.diagnostics import Diagnostic, input_error, printable
 
 PROGRAM = "rewrite-engine"
@@ -31,7 +31,7 @@ def out(*lines: str, colours: Colours | None = None) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        _abandon(STDOUT)
+        abandon(STDOUT)
         raise input_error(f"cannot write standard output: {error.strerror}") from None
 
 
@@ -56,9 +56,9 @@ def has_colour(stream: TextIO | None) -> bool:
 def _print(stream: TextIO | None, lines: Iterable[str], colours: Colours) -> None:
     if stream is None:  # it was closed before the program started
         return
-    shown = map(printable, lines)
+    shown = list(map(printable, lines))
     if colours and has_colour(stream):
-        shown = map(lambda line: _coloured(line, colours), shown)  # noqa: C417
+        shown = [_coloured(line, colours) for line in shown]
     text = "".join([f"{line}\n" for line in shown])
     stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
     stream.flush()
@@ -72,14 +72,10 @@ def _coloured(line: str, colours: Colours) -> str:
     return line
 
 
-def abandon_output() -> None:
-    """Python flushes both streams as it exits, and would complain again."""
-    _abandon(STDOUT)
-    _abandon(STDERR)
-
-
-def _abandon(descriptor: int) -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+def abandon(*descriptors: int) -> None:
+    """Python flushes a failed stream as it exits, and would complain again."""
+    for descriptor in descriptors:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def table(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[str]:
