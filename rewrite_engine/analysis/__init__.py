@@ -1,0 +1,1 @@
+"""Answers about rules: why one did not fire, which can never fire, and which never end."""
