@@ -21,7 +21,7 @@ from rewrite_engine.checker.program import (
 from rewrite_engine.compiler.conditions import ACCESSING, SPELLED, UNDECLARED, Way
 from rewrite_engine.compiler.expressions import FunctionCompiler
 from rewrite_engine.compiler.module import Module, comment, identifier, indented, tuple_of
-from rewrite_engine.compiler.places import ROOT, Places
+from rewrite_engine.compiler.places import Places
 from rewrite_engine.ir.declarations import Declarations, dialect_of
 
 # Their answers change when the graph changes elsewhere, so an op that fails on them is tried again.
@@ -159,8 +159,7 @@ class Body:
         ):
             return False
         return all(
-            isinstance(operand, Variable)
-            and way.bindings.get(operand.name) == (places.at(f"{ROOT}.operands[{position}]", "v"), 0)
+            isinstance(operand, Variable) and way.bindings.get(operand.name) == (places.operand(position), 0)
             for position, operand in enumerate(result.operands)
         ) and not any(isinstance(operand, Many) for operand in root.operands)
 

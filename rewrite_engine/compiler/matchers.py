@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rewrite_engine.checker.program import Apply, Build, Literal, OpPattern, Rule, descend
 from rewrite_engine.compiler.bodies import Body
-from rewrite_engine.compiler.conditions import Way, ways_to_match
+from rewrite_engine.compiler.conditions import Condition, Way, ways_to_match
 from rewrite_engine.compiler.decision_tree import Branch, DecisionTree
 from rewrite_engine.compiler.module import Module, comment, indented
 from rewrite_engine.compiler.places import Places
 from rewrite_engine.ir.declarations import Declarations
+from rewrite_engine.runtime.rule_set import Maker
 
 Render = Callable[[str], str]
 
@@ -52,7 +53,34 @@ def matcher_source(rules: Sequence[tuple[int, Rule]], declarations: Declarations
         ]
     tests = DecisionTree(places).lines(branches, set())
     module.define(["def match(op, run):", *indented([*tests, "return None"])])
+    module.define(
+        [f"OPERANDS = {module.literal(_operand_makers(rules[0][1], branches, places, declarations))}"]
+    )
     return module.source()
+
+
+def _operand_makers(
+    rule: Rule, branches: Sequence[Branch], places: Places, declarations: Declarations
+) -> tuple[tuple[Maker, ...], ...] | None:
+    """For a root with two operands, what must make them if they are different values: one pair for each way.
+
+    Most ops fit no pair, and the scheduler can tell that in much less time than a call of `match` takes.
+    """
+    signature = declarations.get(rule.root.name)
+    if signature is None or [slot.count_ for slot in signature.operands] != ["one", "one"]:
+        return None
+    operands = [places.operand(0), places.operand(1)]
+
+    def maker(condition: Condition | None) -> Maker:
+        return None if condition is None else condition.case if isinstance(condition.case, str) else True
+
+    needs_one_value = " is ".join(sorted(operands))
+    pairs = [
+        tuple(maker(branch.on(operand)) for operand in operands)
+        for branch in branches
+        if all(condition.source != needs_one_value for condition in branch.conditions)
+    ]
+    return tuple(dict.fromkeys(pairs))
 
 
 def call_source(body: Body, way: Way, render: Render) -> str:

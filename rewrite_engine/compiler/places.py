@@ -18,6 +18,9 @@ class Places:
         self._sources[name] = source
         return f"«{name}»"
 
+    def operand(self, position: int) -> str:
+        return self.at(f"{ROOT}.operands[{position}]", "v")
+
     def render(self, source: str, defined: set[str]) -> str:
         """Python for `source`. A place that is not yet `defined` is assigned where it first appears."""
 

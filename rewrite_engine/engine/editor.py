@@ -67,6 +67,8 @@ class Editor:
         self.observers: list[Observer] = []
         # A value took the place of one with another type, which only a missing type allows.
         self.retyped = False
+        self.placed_regions = False
+        self.work = 0  # new ops and their operands
 
     def erase(self, op: Op) -> None:
         """Remove an op, and every op that this leaves unused and that clean-up may remove."""
@@ -118,48 +120,44 @@ class Editor:
         for observer in self.observers:
             observer.forwarding(old, new)
 
-    def commit(self, root: Op, replacement: Replacement, named: Sequence[Op]) -> Sequence[Op]:
+    def commit(self, root: Op, replacement: Replacement, named: Sequence[Op]) -> list[Op]:
         """Replace the root. Returns the new ops, in order, for the caller to put where the root was.
 
         `named` are matched ops that go if this leaves them unused, though clean-up would keep them.
         """
-        made, replacement = self._place(root, replacement)
-        only = replacement[0] if replacement and root.results is None else None
-        if only is None:
-            self.replace_all(root, replacement)
+        made = made_ops(replacement)
+        if len(made) > 2 or (len(made) == 2 and made[0].form.name == made[1].form.name):
+            made, replacement = _built_once(made, replacement)
+        for op in made:
+            op.block, op.location = root.block, root.location
+            for value in op.operands:
+                value.uses += 1
+            self.work += 1 + len(op.operands)
+            if op.regions:
+                _take_regions(op, root)
+                self.placed_regions = True
+            if self.observers:
+                for observer in self.observers:
+                    observer.placed(op, root)
+        top = made[-1] if made else None
+        if top is not None and (top is replacement[0] or replacement == top.results):
+            top.id, top.extra = root.id, root.extra
+        if root.results is None and replacement and replacement[0] is not None:
+            self.replace(root, replacement[0])
         else:
-            self.replace(root, only)
-        if self.removes_dead_ops and made and (root.results or not made[-1].uses):
+            self.replace_all(root, replacement)
+            root.forward = top  # nothing uses this op as a value, but the watch for cycles follows it
+        if top is not None and self.removes_dead_ops and (root.results or not top.uses):
             made = self._without_dead(made)
         while named and (unused := [op for op in named if _is_left_unused(op)]):
             self.erase(unused[0])
         return made
 
-    def _without_dead(self, made: Sequence[Op]) -> Sequence[Op]:
+    def _without_dead(self, made: list[Op]) -> list[Op]:
         for op in reversed(made):
             if op.block is not None and is_removable(op):
                 self.erase(op)
         return [op for op in made if op.block is not None]
-
-    def _place(self, root: Op, replacement: Replacement) -> tuple[list[Op], Replacement]:
-        made = made_ops(replacement)
-        if len(made) > 2 or (len(made) == 2 and made[0].form.name == made[1].form.name):
-            made, replacement = _built_once(made, replacement)
-        block = root.block
-        for op in made:
-            op.block, op.location = block, root.location
-            for value in op.operands:
-                value.uses += 1
-            if op.regions:
-                _take_regions(op, root)
-            for observer in self.observers:
-                observer.placed(op, root)
-        top = made[-1] if made else None
-        if top is not None and (top is replacement[0] or replacement == top.results):
-            top.id, top.extra = root.id, root.extra
-            if root.results is not None:
-                root.forward = top  # nothing uses such an op as a value; the watch for cycles follows it
-        return made, replacement
 
 
 def _is_left_unused(op: Op) -> bool:

@@ -7,7 +7,7 @@ from rewrite_engine.engine.options import Options
 from rewrite_engine.ir.diagnostics import Diagnostic
 from rewrite_engine.ir.graph import PURE, Form, Op
 from rewrite_engine.runtime.binding import Binder
-from rewrite_engine.runtime.rule_set import RuleSet
+from rewrite_engine.runtime.rule_set import CONSTANT_TAG, RuleSet
 
 
 class RunBinder(Binder):
@@ -23,8 +23,9 @@ class RunBinder(Binder):
 
     def bind(self, form: Form) -> None:
         super().bind(form)
+        form.tag = CONSTANT_TAG if form.is_constant else self.rules.tags.get(form.kind or "", 0)
         if form.kind in self.rules.roots:
-            form.match = self.rules.matcher(form.name)
+            form.match, form.worth_matching = self.rules.matcher(form.name)
             self.matched.append(form)
         if self.merges and form.effect == PURE and not form.region_count:
             form.seen = self.tables[_identity(form)]
@@ -49,7 +50,7 @@ class RunBinder(Binder):
 
     def set_matching(self, on: bool) -> None:
         for form in self.matched:
-            form.match = self.rules.matcher(form.name) if on else None
+            form.match = self.rules.matcher(form.name).match if on else None
 
 
 def _identity(form: Form) -> Hashable:

@@ -40,7 +40,7 @@ def _sweep_to_fixpoint(graph: Graph, sweeper: Sweeper) -> None:
         _sweep_forward(graph, sweeper)
         if sweeper.stopped:
             return
-        if not (sweeper.paused or context.lacks_index or sweeper.skipped_regions):
+        if not (sweeper.paused or context.lacks_index or sweeper.editor.placed_regions):
             waiting = [op for op in dict.fromkeys(context.waiting) if op.block is not None]
             if not waiting or not _retry(graph, waiting, sweeper):
                 return
@@ -50,7 +50,7 @@ def _sweep_to_fixpoint(graph: Graph, sweeper: Sweeper) -> None:
 def _sweep_forward(graph: Graph, sweeper: Sweeper) -> None:
     context = sweeper.context
     context.waiting.clear()
-    sweeper.skipped_regions = False
+    sweeper.editor.placed_regions = False
     sweeper.merger.reset()
     sweeper.pause(sweeper.stopped)
     sweeper.editor.observers = context.build_indexes()

@@ -44,10 +44,8 @@ class Sweeper:
         self.budget = budget
         self.options = options
         self.visited = 0
-        self.work = 0
         # While paused, a sweep only brings operands up to date, so that it leaves a whole graph behind.
         self.paused = self.stopped = False
-        self.skipped_regions = False
         self._next_check = 0
 
     def pause(self, paused: bool = True) -> None:
@@ -55,6 +53,7 @@ class Sweeper:
             self.paused = paused
             self.binder.set_matching(not paused)
         self.merger.enabled = not paused
+        self.context.merging_in = None
 
     def region(self, region: Region, scope: object) -> Work:
         plan = self.survey.plans.get(region)
@@ -127,16 +126,23 @@ class Sweeper:
         This loop is most of a run's time, so it handles the commonest cases without a call.
         """
         context, editor, merger, fired = self.context, self.editor, self.merger, self.budget.fired
+        context.merging_in = ops[0].block if ops and merger.enabled else None
         source = iter(ops)
         # The ops still to visit, at each level of a chain of rewrites.
         interrupted: list[Iterator[Op]] = []
         while True:
             for op in source:
                 operands = op.operands
-                for value in operands:
-                    if value.forward is not None:
-                        operands = self.refresh(op)
-                        break
+                worth_matching = op.form.worth_matching
+                if worth_matching is None:
+                    for value in operands:
+                        if value.forward is not None:
+                            operands = self.refresh(op)
+                            break
+                else:
+                    left, right = operands
+                    if left.forward is not None or right.forward is not None:
+                        left, right = operands = self.refresh(op)
                 form = op.form
                 seen = form.seen
                 if seen is not None:
@@ -150,9 +156,19 @@ class Sweeper:
                         elif merger.merge(op, twin, seen, operands):
                             continue
                 elif op.regions and enters_regions and not interrupted:
+                    # A new op's regions wait for the next sweep: if they have been visited already,
+                    # the merge tables hold their later ops.
                     yield from self._regions_of(op)
+                    context.merging_in = op.block if merger.enabled else None
                     if self._clean_up(op):
                         continue
+                if (
+                    worth_matching is not None
+                    and not worth_matching[left.form.tag][right.form.tag]
+                    and left is not right
+                ):
+                    kept.append(op)
+                    continue
                 match = form.match
                 if match is None or (found := match(op, context)) is None:
                     kept.append(op)
@@ -169,7 +185,8 @@ class Sweeper:
                 if op.results is None and replacement and not named and (new := replacement[0]) and new.uses:
                     editor.replace(op, new)
                 elif made := editor.commit(op, replacement, named):
-                    self._charge(made)
+                    if editor.work > self.budget.work:
+                        self._next_check = 0
                     interrupted.append(source)
                     source = iter(made)
                     break
@@ -186,17 +203,8 @@ class Sweeper:
             return True
         return self.merger.merge_with_regions(op)
 
-    def _charge(self, made: Sequence[Op]) -> None:
-        for op in made:
-            self.work += 1 + len(op.operands)
-            if op.regions:
-                # They may have been visited already, and the merge tables would then hold their later ops.
-                self.skipped_regions = True
-        if self.work > self.budget.work:
-            self._next_check = 0
-
     def check_work(self, next_rule: int | None = None) -> None:
-        if self.work + self.visited + self.context.steps > self.budget.work:
+        if self.editor.work + self.visited + self.context.steps > self.budget.work:
             raise self.budget.spent(next_rule)
 
     def _may_commit(self, op: Op, found: Match, kept: list[Op]) -> bool:

@@ -4,7 +4,7 @@ Whoever builds or changes a graph keeps `Value.uses` and `Op.block` right; `Bloc
 Nothing here recurses, so a graph may be of any depth.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from sys import intern
 from typing import Any
 
@@ -49,7 +49,9 @@ class Form:
         "segments",
         "signature",
         "source",
+        "tag",
         "unaccounted",
+        "worth_matching",
     )
 
     # Set by `runtime.binding.Binder.bind`.
@@ -62,6 +64,8 @@ class Form:
     meaning: Hashable  # equal for forms that differ only in spelling
     # Set by the scheduler.
     match: Callable[..., Any] | None
+    # For an op with two operands: by their tags, whether `match` could succeed if they are different values.
+    worth_matching: Sequence[Sequence[bool]] | None
     seen: dict[Any, "Op"] | None  # the merge table, by operands
 
     def __init__(
@@ -82,6 +86,8 @@ class Form:
         self.binder: object = None
         self.signature = None
         self.effect = EFFECTFUL
+        self.tag = 0
+        self.worth_matching = None
         self.kind: str | None = None  # the name, once bound, if patterns may match it
         self.is_constant = False
         self.number: int | float | None = None  # of a scalar or splat constant, as `const(c)` binds it

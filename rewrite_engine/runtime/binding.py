@@ -45,7 +45,7 @@ class Binder:
         form.binder = self
         form.is_constant, form.number, form.integers = False, None, ()
         form.problem, form.data, form.segments = None, {}, ()
-        form.match = form.seen = None
+        form.match = form.seen = form.worth_matching = None
         form.kind = None if form.name == OUTPUTS else form.name
         form.signature = signature = _OUTPUTS if form.name == OUTPUTS else self.declarations.get(form.name)
         if signature is _OUTPUTS:

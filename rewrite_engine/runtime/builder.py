@@ -12,16 +12,13 @@ from rewrite_engine.ir.attributes import SEGMENT_SIZES, Attribute, PlainAttribut
 from rewrite_engine.ir.data import constant_payload, data_key
 from rewrite_engine.ir.declarations import Signature, dialect_of, split_evenly
 from rewrite_engine.ir.diagnostics import NoValue
-from rewrite_engine.ir.graph import Form, Op, Result, Types, Value
+from rewrite_engine.ir.graph import Block, Form, Op, Result, Types, Value
 from rewrite_engine.ir.numbers import NUMBERS
 from rewrite_engine.ir.types import Type
 from rewrite_engine.runtime.binding import Binder, declared_data, segments_of
 from rewrite_engine.runtime.inference import Inference, StepCounter
 from rewrite_engine.runtime.operators import MAX_STEPS, attribute_data, check_length
 from rewrite_engine.runtime.staged import Deferred, FreeInput, Literal, Request
-
-# In a key, an operand that is not a value yet.
-_TO_FILL = object()
 
 
 class Refused(NoValue):
@@ -34,8 +31,9 @@ class Builder(StepCounter):
         self.binder = binder
         self.declarations = binder.declarations
         self.home = ""  # the dialect of the rule's root
+        # The block being swept, if a new constant would merge at once with an equal one that is in it.
+        self.merging_in: Block | None = None
         self._forms: dict[Hashable, Form | None] = {}
-        self._forms_with_numbers: dict[Hashable, Form] = {}
         self._needs: dict[Hashable, Types] = {}
         self._constants: dict[Hashable, Form] = {}
         self._picked: dict[Hashable, Op] = {}
@@ -48,46 +46,45 @@ class Builder(StepCounter):
     def build(self, request: Request, operands: tuple[Any, ...], stated: Types | None = None) -> Any:
         """The op, or a Deferred if `stated` is None and the operands do not tell its types."""
         parts: list[Any] = [request.key, stated]
+        are_values = True
         for operand in operands:
-            parts.append(operand.type if isinstance(operand, Value) else _TO_FILL)
+            if isinstance(operand, Value):
+                parts.append(operand.type)
+            else:
+                parts.append(type(operand))
+                are_values = False
         key = tuple(parts)
         form = self._forms.get(key)
         if form is None:
-            if _TO_FILL in parts:
-                return self._build_with_constants(request, operands, stated, key)
-            if key not in self._forms:
-                form = self._forms[key] = self._new_form(request, key[2:], stated)
-            if form is None:
-                return Deferred(request, operands)
+            return self._build_anew(request, operands, stated, key, are_values)
+        if not are_values:
+            # Plain numbers have stood in these places before, so their types are known.
+            values = []
+            for item in operands:
+                if not isinstance(item, Value):
+                    item = self._constant(item, form.operand_types[len(values)], request.name)
+                values.append(item)
+            operands = tuple(values)
         op = Op(form, operands)
         op.regions = request.regions
         return op
 
-    def _build_with_constants(
-        self, request: Request, operands: tuple[Any, ...], stated: Types | None, key: Hashable
+    def _build_anew(
+        self,
+        request: Request,
+        operands: tuple[Any, ...],
+        stated: Types | None,
+        key: Hashable,
+        are_values: bool,
     ) -> Any:
-        form = self._forms_with_numbers.get(key)
-        if form is not None:
-            # Plain numbers in the same places have been met before, so their types are known.
-            values = []
-            for item, type_ in zip(operands, form.operand_types, strict=True):
-                if isinstance(item, NUMBERS):
-                    item = self._constant(item, type_, request.name)
-                elif not isinstance(item, Value):
-                    break
-                values.append(item)
-            else:
-                return Op(form, tuple(values))
+        if are_values:
+            if key not in self._forms:
+                self._forms[key] = self._new_form(request, tuple([item.type for item in operands]), stated)
+            return self.build(request, operands, stated) if self._forms[key] else Deferred(request, operands)
         filled = self._fill(request, operands, stated)
-        if filled is None:
-            return Deferred(request, operands)
-        op = self.build(request, filled, stated)
-        if (
-            type(op) is Op
-            and not op.regions
-            and all(isinstance(item, (Value, *NUMBERS)) for item in operands)
-        ):
-            self._forms_with_numbers[key] = op.form
+        op = Deferred(request, operands) if filled is None else self.build(request, filled, stated)
+        if type(op) is Op and all(isinstance(item, (Value, *NUMBERS)) for item in operands):
+            self._forms[key] = op.form
         return op
 
     def build_grouped(self, request: Request, groups: tuple[Any, ...], stated: Types | None = None) -> Any:
@@ -100,10 +97,11 @@ class Builder(StepCounter):
         self, request: Request, operands: tuple[Any, ...], stated: Types | None
     ) -> tuple[Any, ...] | None:
         """The operands, with at least one more of them a value; None if that must wait for the op's user."""
-        key = (request.key, stated, *[getattr(operand, "type", None) for operand in operands])
+        types = tuple([getattr(operand, "type", None) for operand in operands])
+        key = (request.key, stated, types)
         needed = self._needs.get(key)
         if needed is None:
-            needed = self._needs[key] = self._needed_types(request, key[2:], stated)
+            needed = self._needs[key] = self._needed_types(request, types, stated)
         filled = list(operands)
         untyped = []
         for position, item in enumerate(operands):
@@ -148,6 +146,8 @@ class Builder(StepCounter):
         form = self._constants.get(key)
         if form is None:
             form = self._constants[key] = self._constant_form(attribute_data(data), type_, user)
+        if form.seen and (twin := form.seen.get(())) and twin.block is self.merging_in and twin.block:
+            return twin
         return Op(form, ())
 
     def _constant_form(self, data: Any, type_: Type | None, user: str | None) -> Form:

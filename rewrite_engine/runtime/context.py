@@ -1,6 +1,7 @@
 """What generated code calls `run`: the builder, the functions that need a graph, and the last checks."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from rewrite_engine.ir.data import Data
@@ -19,6 +20,7 @@ Replacement = tuple[Value | None, ...]
 
 # The declarations of this dialect say, by `means`, which ops compute a size.
 _SIZES = "_sizes"
+_form_of = attrgetter("form")
 
 
 class Unchanged(NoValue):
@@ -55,7 +57,7 @@ class Context(Builder):
 
     def fold(self, value: Any) -> Any:
         op = value if type(value) is Op else op_of(value)
-        key = (op.form, op.regions, *[operand.form for operand in op.operands])
+        key = (op.form, op.regions, *map(_form_of, op.operands))
         folded = self._folded.get(key)
         if folded is None:
             if self._fold is None or op.form.signature is None or not all(map(is_constant, op.operands)):
@@ -94,9 +96,12 @@ class Context(Builder):
             if axis < 0:
                 raise NoValue("an axis is not negative")
             stand_ins = [Value(operand.type) for operand in op.operands]
-            size = self._reify(self._sizes(value)[axis], op.form, stand_ins)
+            # A template serves everywhere, so it may not hold on to a constant of the graph.
+            builder = Context(self.binder)
+            builder.home = self.home
+            size = builder._reify(self._sizes(value)[axis], op.form, stand_ins)
             template = self._dims[key] = Template(
-                size if isinstance(size, Literal) else self.at_type(size, INDEX), stand_ins
+                size if isinstance(size, Literal) else builder.at_type(size, INDEX), stand_ins
             )
         return template.made_from(op.operands)
 
@@ -157,7 +162,7 @@ class Context(Builder):
 
     def check_changes(self, root: Op, replacement: Replacement) -> None:
         top = _top(replacement)
-        if top is not None and rebuilds(top, root):
+        if top is not None and (top is root or top.block is None) and rebuilds(top, root):
             raise Unchanged("it would rebuild the op that is there")
 
     def check_terminators(self, root: Op, replacement: Replacement) -> None:

@@ -184,7 +184,9 @@ def is_splat(value: Any) -> bool:
 def uses(value: Any) -> int:
     if not isinstance(value, Value):
         raise NoValue("`uses` takes a graph value")
-    return sum([result.uses for result in value.values]) if isinstance(value, Op) else value.uses
+    if isinstance(value, Op) and value.results:
+        return sum([result.uses for result in value.results])
+    return value.uses
 
 
 def written(value: Any) -> tuple[Value, ...]:

@@ -1,6 +1,6 @@
 """Compiled rules, as the scheduler takes them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -14,6 +14,17 @@ from rewrite_engine.runtime.context import Context, Replacement
 # A match: the rule's index, what replaces the root, and the matched inner ops that only the rule makes pure.
 Match = tuple[int, Replacement, tuple[Op, ...]]
 Matcher = Callable[[Op, Context], Match | None]
+
+
+# What must make an operand: the op of that name, any constant (True), or anything (None).
+Maker = str | bool | None
+# A form's tag says which maker its op is. All that no rule names have the tag 0.
+CONSTANT_TAG = 1
+
+
+class RootMatcher(NamedTuple):
+    match: Matcher
+    worth_matching: list[list[bool]] | None  # see `Form.worth_matching`
 
 
 class RuleInfo(NamedTuple):
@@ -36,18 +47,37 @@ class RuleSet:
         warnings: tuple[Diagnostic, ...] = (),
     ) -> None:
         self.rules = rules
-        self.roots = roots  # for each root op, the code of a module that defines the Matcher `match`
+        self.roots = roots  # for each root op, the code of a module that defines `match` and `OPERANDS`
         self.named = named  # every op that a pattern or a result names
         self.declarations = declarations
         self.fold = fold
         self.dialects = dialects  # all that the files `use`: a term may name their ops as the files do
         self.warnings = warnings
-        self._matchers: dict[str, Matcher] = {}
+        self.tags = {name: tag for tag, name in enumerate(sorted(named), CONSTANT_TAG + 1)}
+        self._matchers: dict[str, RootMatcher] = {}
 
-    def matcher(self, root: str) -> Matcher:
+    def matcher(self, root: str) -> RootMatcher:
         if root not in self._matchers:
-            self._matchers[root] = run_module(self.roots[root]())["match"]
+            module = run_module(self.roots[root]())
+            pairs = module["OPERANDS"]
+            self._matchers[root] = RootMatcher(module["match"], None if pairs is None else self._table(pairs))
         return self._matchers[root]
+
+    def _table(self, pairs: Sequence[tuple[Maker, Maker]]) -> list[list[bool]]:
+        count = len(self.tags) + CONSTANT_TAG + 1
+        tags: dict[Maker, int] = {True: CONSTANT_TAG, **self.tags}  # type: ignore[dict-item]
+
+        def row(left: Maker) -> list[bool]:
+            rights = {right for wanted, right in pairs if wanted in (left, None)}
+            cells = [None in rights] * count
+            for right in filter(None, rights):
+                cells[tags[right]] = True
+            return cells
+
+        table = [row(None)] * count
+        for left in filter(None, {left for left, _ in pairs}):
+            table[tags[left]] = row(left)
+        return table
 
 
 def run_module(code: CodeType) -> dict[str, Any]:

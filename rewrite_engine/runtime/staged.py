@@ -73,7 +73,7 @@ def made_ops(values: Sequence[Value | None]) -> list[Op]:
     top = values[0] if len(values) == 1 else None
     if type(top) is Op and top.block is None:
         # The usual replacement is one op, on values that are in the graph and on new constants.
-        ordered = []
+        ordered: list[Op] = []
         for operand in top.operands:
             if operand.uses:
                 continue
