@@ -6,7 +6,9 @@ Nothing here prints, and every error is a `RewriteEngineError`.
 from rewrite_engine._api.applying import Result, Step, apply
 from rewrite_engine._api.graphs import Graph, from_data, from_networkx, parse_graph, parse_term, read_graph
 from rewrite_engine._api.rules import Rules, load_rules, parse_rules
+from rewrite_engine._api.verifying import verify
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError, NoFixpointError, RewriteEngineError, Source
+from rewrite_engine.verify.results import Verification
 
 __all__ = [
     "Diagnostic",
@@ -18,6 +20,7 @@ __all__ = [
     "Rules",
     "Source",
     "Step",
+    "Verification",
     "apply",
     "from_data",
     "from_networkx",
@@ -26,4 +29,5 @@ __all__ = [
     "parse_rules",
     "parse_term",
     "read_graph",
+    "verify",
 ]

@@ -149,7 +149,7 @@ def _is_json(source: Source) -> bool:
     """No MLIR starts with a bracket, but for its resources."""
     start = re.search(r"\S", source.text)
     if start is None:
-        raise input_error(f"{source.name} is empty", help='the smallest graph is {"nodes": []}')
+        raise input_error(f"{source.name} is empty", help="did the step that writes it fail?")
     has_bracket = start[0] in "{[" and not source.text.startswith("{-#", start.start())
     return has_bracket or format_of(source.name) == "json"
 

@@ -72,6 +72,9 @@ def command(**given: object) -> None:
     output, report = _destinations(request, inputs)
     start = perf_counter()
     rules = shared.read_rules(inputs.rules, request.only, request.skip)
+    if inputs.rules and not rules.names:
+        reason = "no rule is selected" if request.only or request.skip else "the files hold no rule"
+        terminal.say(f"warning: {reason}")
     loaded = perf_counter()
     graph = inputs.read_graph(rules, request.opt_tool)
     seconds = {"load": loaded - start, "read": perf_counter() - loaded}
@@ -161,12 +164,8 @@ def _summary(result: Result, seconds: float) -> str:
 
 
 def _advice(request: _Request, inputs: shared.Inputs, result: Result) -> list[str]:
-    if result.rewrites or result.stopped_early or not inputs.rules:
+    if result.rewrites or result.stopped_early or not result.rules:
         return []
-    if not result.rules:
-        return [
-            "note: no rule is selected" if request.only or request.skip else "note: the files hold no rule"
-        ]
     given = {"--only": request.only, "--skip": request.skip, "--hint": request.hints}
     options = [word for option, globs in given.items() for glob in globs for word in (option, glob)]
     return [f"note: no rule applied; to see why: {terminal.command_line('explain', *inputs.words, *options)}"]

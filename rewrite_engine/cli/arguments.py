@@ -172,7 +172,7 @@ def _starts_as_json(text: str) -> bool:
 
 def read_rules(sources: Sequence[str], only: Sequence[str] = (), skip: Sequence[str] = ()) -> Rules:
     """The compiled rules. Their warnings are printed."""
-    with _rules_only(sources):
+    with rules_only(sources):
         rules = load_rules(sources, only=only, skip=skip)
     terminal.show(rules.warnings)
     return rules
@@ -184,14 +184,14 @@ def read_program(
     """The checked rules, for a command that looks at them. Their warnings are printed."""
     from rewrite_engine.loader.programs import LoadedProgram
 
-    with _rules_only(sources):
+    with rules_only(sources):
         loaded = LoadedProgram(sources, only, skip)
     terminal.show(loaded.program.warnings)
     return loaded
 
 
 @contextmanager
-def _rules_only(sources: Sequence[str]) -> Iterator[None]:
+def rules_only(sources: Sequence[str]) -> Iterator[None]:
     """A graph among the rules is one mistake, not a page of syntax errors."""
     try:
         yield

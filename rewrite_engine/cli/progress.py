@@ -5,6 +5,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from rewrite_engine.cli.terminal import has_colour, is_terminal
+from rewrite_engine.ir.diagnostics import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -12,10 +13,12 @@ if TYPE_CHECKING:
 # A shorter run shows no bar, and does not pay for importing one.
 DELAY_SECONDS = 0.5
 REFRESH_SECONDS = 0.1
+# Beside the bar, this fits 80 columns.
+MAX_DETAIL_WIDTH = 36
 
 
 class ProgressBar:
-    """It is drawn only from `update`, with no thread, so that worker processes can be forked safely."""
+    """It is drawn only from `update`: a thread of its own would compete with the work for the interpreter."""
 
     def __init__(self, description: str, wanted: bool = True) -> None:
         self.description = description
@@ -33,6 +36,7 @@ class ProgressBar:
     def update(self, done: int, total: int, detail: str = "") -> None:
         if self.is_wanted and monotonic() >= self._due:
             bar = self._bar or self._start()
+            detail = printable(detail)[:MAX_DETAIL_WIDTH]
             bar.update(bar.task_ids[0], completed=min(done, total), total=total, detail=detail, refresh=True)
             self._due = monotonic() + REFRESH_SECONDS
 
@@ -42,7 +46,7 @@ class ProgressBar:
 
         self._bar = Progress(
             TextColumn(self.description),
-            BarColumn(),
+            BarColumn(bar_width=24),
             TaskProgressColumn(),
             TextColumn("{task.fields[detail]}", markup=False),
             console=Console(stderr=True, color_system="auto" if has_colour(sys.stderr) else None),

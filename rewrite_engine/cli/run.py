@@ -88,7 +88,7 @@ def _read_inputs(given: str | None) -> list[Any] | dict[str, Any]:
     else:
         source = read_source(STDIN, "<stdin>") if given == "-" else read_source(given, given)
     try:
-        data = json.loads(source.text, object_pairs_hook=_without_repeats)
+        data = json.loads(source.text.rstrip() or "null", object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise syntax_error(source, error) from None
     if not isinstance(data, list | dict):
