@@ -15,7 +15,7 @@ from rewrite_engine.engine.scheduler import apply_rules
 from rewrite_engine.ir.copying import copy_graph
 from rewrite_engine.ir.graph import Graph, Op, producer, walk
 from rewrite_engine.runtime.context import Context
-from rewrite_engine.runtime.rule_set import Match, Matcher, RuleSet
+from rewrite_engine.runtime.rule_set import Match, RootMatcher, RuleSet
 
 
 class _WatchedRules(RuleSet):
@@ -26,8 +26,8 @@ class _WatchedRules(RuleSet):
         self._real = rules
         self._on_turn = on_turn
 
-    def matcher(self, root: str) -> Matcher:
-        match = self._real.matcher(root)
+    def matcher(self, root: str) -> RootMatcher:
+        match = self._real.matcher(root).match
 
         def watched(op: Op, run: Context) -> Match | None:
             assert isinstance(run, GraphContext)
@@ -37,7 +37,8 @@ class _WatchedRules(RuleSet):
                 self._on_turn(op, run, found)
             return found
 
-        return watched
+        # With no table of operands, every op gets its turn here.
+        return RootMatcher(watched, None)
 
 
 class WatchedRun:
