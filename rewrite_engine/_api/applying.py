@@ -36,6 +36,7 @@ class Result(NamedTuple):
     rules: dict[str, int]  # how often each rule fired, those that never did included
     ops_before: int
     ops_after: int
+    loading_seconds: float  # besides `seconds`: for the rules of each op, on their first use
     stopped_early: bool  # `stop_after` ended the run while a rule still applied
     warnings: tuple[Diagnostic, ...]
     seconds: float  # matching, rewriting and clean-up, without the copy
@@ -73,7 +74,7 @@ def apply(
         with target.changing(subject, rules):
             start = perf_counter()
             report = apply_rules(subject, rules.compiled, options)
-        return Result(target, seconds=perf_counter() - start, **report._asdict())
+        return Result(target, seconds=perf_counter() - start - report.loading_seconds, **report._asdict())
 
 
 def _subject(graph: Graph, rules: Rules, in_place: bool) -> IrGraph:

@@ -85,6 +85,7 @@ def command(**given: object) -> None:
     with outputs.delivering() as deliver:
         if output is not None:
             deliver(output, graph.pieces(request.to or format_of(output.name), request.opt_tool))
+        seconds["load"] += result.loading_seconds
         seconds |= {"rewrite": result.seconds, "write": perf_counter() - rewritten}
         if report is not None:
             deliver(report, outputs.json_text(_report(result, seconds)))
@@ -166,6 +167,5 @@ def _summary(result: Result, seconds: float) -> str:
 def _advice(request: _Request, inputs: shared.Inputs, result: Result) -> list[str]:
     if result.rewrites or result.stopped_early or not result.rules:
         return []
-    given = {"--only": request.only, "--skip": request.skip, "--hint": request.hints}
-    options = [word for option, globs in given.items() for glob in globs for word in (option, glob)]
+    options = terminal.option_words(only=request.only, skip=request.skip, hint=request.hints)
     return [f"note: no rule applied; to see why: {terminal.command_line('explain', *inputs.words, *options)}"]
