@@ -202,8 +202,7 @@ class _ProgramChecker:
             with self._recording():
                 if isinstance(statement, tree.Use):
                     for dialect in statement.dialects:
-                        self._ops_of(dialect)
-                        self.program.dialects += [dialect.name] * (dialect.name not in self.program.dialects)
+                        self.program.short_names += [signature.name for signature in self._ops_of(dialect)]
                 elif isinstance(statement, tree.Expect):
                     before, *after = check_terms(
                         [term for term in (statement.before, statement.after) if term], scope

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rewrite_engine.ir.data import Data
-from rewrite_engine.ir.declarations import Signature
+from rewrite_engine.ir.declarations import Signature, dialect_of
 from rewrite_engine.ir.diagnostics import Diagnostic, Span
 from rewrite_engine.ir.types import Type
 
@@ -174,6 +174,10 @@ class Rule(NamedTuple):
         return f"{self.name}[{self.copy}]" if self.copy else self.name
 
     @property
+    def location(self) -> str:
+        return f"{self.span.source.name}:{self.span.line}"
+
+    @property
     def root(self) -> OpPattern:
         return next(node for node in descend(self.pattern) if isinstance(node, OpPattern))
 
@@ -209,8 +213,12 @@ class Program:
     expectations: list[Expectation]
     declarations: dict[str, Declaration]
     constant_ops: dict[str, str]
-    dialects: list[str]  # all that some file `use`s
+    short_names: list[str]  # the ops of the dialects that some file `use`s
     warnings: list[Diagnostic]
+
+    @property
+    def dialects(self) -> list[str]:
+        return list(dict.fromkeys(map(dialect_of, self.short_names)))
 
 
 _NODES = (*Pattern.__args__, *Expression.__args__, Loop, Clause)

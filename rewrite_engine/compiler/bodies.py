@@ -95,7 +95,7 @@ class Body:
                 function.lines += [f"if not {test}:", f"    {self.on_false_guard(clause)}"]
         self._replacement()
         header = f"def {self.name}({', '.join(['op', 'run', *parameters])}):"
-        where = comment(f"{self.rule.title}, at {self.rule.span.source.name}:{self.rule.span.line}")
+        where = comment(f"{self.rule.title}, at {self.rule.location}")
         return [where, header, *indented(self.guarded(function.lines))]
 
     def on_false_guard(self, guard: Clause) -> str:

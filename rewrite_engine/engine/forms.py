@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from time import perf_counter
 
 from rewrite_engine.engine.options import Options
 from rewrite_engine.ir.diagnostics import Diagnostic
@@ -18,6 +19,7 @@ class RunBinder(Binder):
         # Forms that differ only in spelling share a table.
         self.tables: defaultdict[Hashable, dict[Hashable, Op]] = defaultdict(dict)
         self._table_of: dict[Form, dict[Hashable, Op]] = {}
+        self.loading_seconds = 0.0
         self.matched: list[Form] = []
         self.misfits: dict[str, Diagnostic] = {}
 
@@ -25,7 +27,9 @@ class RunBinder(Binder):
         super().bind(form)
         form.tag = CONSTANT_TAG if form.is_constant else self.rules.tags.get(form.kind or "", 0)
         if form.kind in self.rules.roots:
+            start = perf_counter()
             form.match, form.worth_matching = self.rules.matcher(form.name)
+            self.loading_seconds += perf_counter() - start
             self.matched.append(form)
         if self.merges and form.effect == PURE and not form.region_count:
             form.seen = self.tables[_identity(form)]

@@ -35,4 +35,5 @@ class Report(NamedTuple):
     ops_before: int
     ops_after: int
     stopped_early: bool
+    loading_seconds: float  # of the run, spent loading or compiling the rules of each root on first need
     warnings: tuple[Diagnostic, ...]

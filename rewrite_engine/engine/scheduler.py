@@ -31,7 +31,15 @@ def apply_rules(graph: Graph, rules: RuleSet, options: Options = Options()) -> R
     for index, count in Counter(budget.fired).items():
         counts[rules.rules[index].name] += count
     warnings = tuple(binder.misfits.values())
-    return Report(len(budget.fired), counts, survey.op_count, graph.count_ops(), sweeper.stopped, warnings)
+    return Report(
+        len(budget.fired),
+        counts,
+        survey.op_count,
+        graph.count_ops(),
+        sweeper.stopped,
+        binder.loading_seconds,
+        warnings,
+    )
 
 
 def _sweep_to_fixpoint(graph: Graph, sweeper: Sweeper) -> None:

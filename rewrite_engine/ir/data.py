@@ -121,7 +121,9 @@ def flatten(data: Data) -> list[Data]:
 
 
 def nest(elements: Sequence[Data], shape: Sequence[int]) -> Data:
-    """Row-major `elements` as nested tuples of that shape."""
+    """Row-major `elements` as nested tuples of that shape. No elements at all give just `()`."""
+    if not elements:
+        return ()
     level = list(elements)
     for axis in reversed(range(len(shape))):
         size = shape[axis]

@@ -1,7 +1,9 @@
 """Compiled rules and declarations as plain data, the way the cache holds them."""
 
 import marshal
+from collections.abc import Callable
 from functools import cache, partial
+from types import CodeType
 from typing import NamedTuple
 
 from rewrite_engine.ir.data import Data
@@ -54,17 +56,20 @@ class CompiledDialect(NamedTuple):
         return Dialect(self.signatures, self.constant_ops, functions)
 
 
-class CompiledRules(NamedTuple):
+class RuleSummary(NamedTuple):
+    """All that a run needs of its rules before it meets a root."""
+
     rules: tuple[RuleInfo, ...]
-    roots: dict[str, bytes]  # marshalled modules
+    roots: frozenset[str]
     named: frozenset[str]
     user: CompiledDialect
     dialects: tuple[str, ...]
     warnings: tuple[Diagnostic, ...]
 
-    def load(self, bundled: Declarations) -> RuleSet:
-        roots = {root: partial(marshal.loads, code) for root, code in self.roots.items()}
+    def load(self, bundled: Declarations, code_of: Callable[[str, Declarations], CodeType]) -> RuleSet:
+        """A root's code is asked for when a run first meets it: most graphs have few of the roots."""
         declarations = bundled.with_user(self.user.load(bundled))
+        roots = {root: partial(code_of, root, declarations) for root in self.roots}
         return RuleSet(self.rules, roots, self.named, declarations, _fold, self.dialects, self.warnings)
 
 

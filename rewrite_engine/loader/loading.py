@@ -1,40 +1,66 @@
 """Loads rules and the bundled declarations, from the cache where it has them."""
 
+import marshal
 import os
-from collections.abc import Iterable, Sequence
-from functools import cache
+import pickle
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from types import CodeType
+from typing import Any, NamedTuple
 
 from rewrite_engine.ir.declarations import Declarations, Dialect
-from rewrite_engine.loader.cache import PACKAGE, Entry
-from rewrite_engine.loader.compiled import CompiledDialect, CompiledRules, Import
+from rewrite_engine.loader.cache import PACKAGE, Entry, digest
+from rewrite_engine.loader.compiled import CompiledDialect, Import, RuleSummary
 from rewrite_engine.loader.sources import RuleFile, RuleSource, find_files, read_text
 from rewrite_engine.runtime.rule_set import RuleSet
 
 _DIALECTS = PACKAGE / "dialects"
 
 
+class _Cached(NamedTuple):
+    summary: RuleSummary
+    imports: list[Import]
+    rules: bytes  # the checked rules, pickled: only a root that is not yet compiled needs them
+    version: bytes  # a digest of every file loaded
+
+
 def load_rules(sources: Iterable[RuleSource], only: Sequence[str] = (), skip: Sequence[str] = ()) -> RuleSet:
     """`only` and `skip` are globs of rule names. Raises InputError."""
     files, bundled = find_files(sources), bundled_declarations()
-    entry = Entry(("rules", *files, tuple(only), tuple(skip)))
-    cached: tuple[CompiledRules, list[Import]] | None = entry.read()
-    if cached is None or not all(found.still_holds() for found in cached[1]):
+    contents = [part for file in files for part in (file.path, *file.source)]
+    entry = Entry(("rules", len(files), len(only), *contents, *only, *skip))
+    cached: _Cached | None = entry.read()
+    if cached is None or not all(found.still_holds() for found in cached.imports):
         from rewrite_engine.loader import building
 
-        program, imports = building.check_files(files, bundled)
-        user = building.compile_dialect(program, bundled)
-        cached = (
-            building.compile_rules(program, building.select(program.rules, only, skip), user, bundled),
-            imports,
-        )
+        program, imports = building.check_files(files, bundled, is_for_apply=True)
+        rules = building.select(program.rules, only, skip)
+        summary = building.summarise(program, rules, building.compile_dialect(program, bundled))
+        version = digest(entry.key + b"".join(found.found for found in imports))
+        cached = _Cached(summary, imports, building.pickled(rules), version)
         entry.write(cached)
-    return cached[0].load(bundled)
+    return cached.summary.load(
+        bundled, partial(_code_of_root, cached.version, cache(partial(pickle.loads, cached.rules)))
+    )
+
+
+def _code_of_root(
+    version: bytes, checked_rules: Callable[[], Any], root: str, declarations: Declarations
+) -> CodeType:
+    entry = Entry(("root", version, root))
+    if (written := entry.read()) is not None:
+        return marshal.loads(written)  # type: ignore[no-any-return]
+    from rewrite_engine.loader import building
+
+    code = building.compile_root(root, checked_rules(), declarations)
+    entry.write(marshal.dumps(code))
+    return code
 
 
 @cache
 def bundled_declarations() -> Declarations:
     # The ops of no dialect are in prelude.rules. Files that start with `_` are not for users.
-    stems = {os.path.splitext(name)[0] for name in os.listdir(_DIALECTS)}  # noqa: PTH122, PTH208
+    stems = {os.path.splitext(name)[0] for name in os.listdir(_DIALECTS)}
     files = {"" if stem == "prelude" else stem: stem for stem in stems}
     return Declarations(
         cache(lambda dialect: _load_dialect(files[dialect]) if dialect in files else None),

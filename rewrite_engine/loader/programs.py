@@ -34,7 +34,8 @@ class LoadedProgram:
 
     def compile(self, rules: Sequence[Rule]) -> RuleSet:
         """Any rules over these declarations, compiled just as `apply` would have them."""
-        return building.compile_rules(self.program, rules, self._user, self._bundled).load(self._bundled)
+        summary = building.summarise(self.program, rules, self._user)
+        return summary.load(self._bundled, lambda root, known: building.compile_root(root, rules, known))
 
 
 def build_term(text: str, rules: RuleSet, name: str = "<term>") -> Graph:

@@ -1,7 +1,7 @@
 """Finds and reads the rule files that a command, a program or an `import` names."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from rewrite_engine.loader.cache import PACKAGE
 
 # A wheel has the bundled rules inside the package, and a checkout has them beside it.
 BUNDLED = PACKAGE / "rules" if (PACKAGE / "rules").is_dir() else PACKAGE.parent / "rules"
+_BUNDLED_PREFIX = os.path.join(BUNDLED, "")
 
 RuleSource = str | os.PathLike[str] | Source
 
@@ -18,10 +19,15 @@ class RuleFile(NamedTuple):
     source: Source
     path: str | None  # with links resolved, so that a file loads once; None for text given directly
 
+    @property
+    def is_bundled(self) -> bool:
+        return self.path is not None and self.path.startswith(_BUNDLED_PREFIX)
 
-def read_text(path: Path, name: str, span: Span | None = None) -> Source:
+
+def read_text(path: str | Path, name: str, span: Span | None = None) -> Source:
     try:
-        return Source(name, path.read_text("utf-8-sig"))
+        with open(path, encoding="utf-8-sig") as file:
+            return Source(name, file.read())
     except UnicodeDecodeError as error:
         raise input_error(f"{name} is not UTF-8 text ({error.reason})", span, "save it as UTF-8") from None
     except (OSError, ValueError) as error:
@@ -47,39 +53,41 @@ def find_files(sources: Iterable[RuleSource]) -> list[RuleFile]:
 def find_import(written: str, importer: RuleFile, span: Span | None) -> list[RuleFile]:
     if importer.path is None or written.startswith("@"):
         return _files_named(written, span)
-    return _files_named(os.path.relpath(Path(importer.path).parent / written), span)
+    return _files_named(os.path.join(os.path.dirname(importer.path), written), span, is_imported=True)
 
 
 def bundled_names() -> list[str]:
     return ["@all", *sorted({f"@{path.stem}" for path in BUNDLED.iterdir()})]
 
 
-def _files_named(name: str, span: Span | None) -> list[RuleFile]:
+def _files_named(name: str, span: Span | None, is_imported: bool = False) -> list[RuleFile]:
     files = []
     for path in _paths(name, span):
-        real = Path(os.path.realpath(path))
-        shown = f"@{real.relative_to(BUNDLED).as_posix()}" if real.is_relative_to(BUNDLED) else str(path)
-        files.append(RuleFile(read_text(path, shown, span), str(real)))
+        real = os.path.realpath(path)
+        if real.startswith(_BUNDLED_PREFIX):
+            shown = "@" + real.removeprefix(_BUNDLED_PREFIX).replace(os.sep, "/")
+        else:
+            shown = os.path.relpath(path) if is_imported else path
+        files.append(RuleFile(read_text(path, shown, span), real))
     return files
 
 
-def _paths(name: str, span: Span | None) -> Iterator[Path]:
-    path = Path(name)
+def _paths(name: str, span: Span | None) -> list[str]:
+    path = name
     if name.startswith("@"):
-        path = BUNDLED / name[1:].removesuffix(".rules") if name != "@all" else BUNDLED
-        path = file if (file := Path(f"{path}.rules")).is_file() else path
-        if not path.exists() or name == "@":
-            raise input_error(
-                f"there are no bundled rules `{name}`", span, f"there are {', '.join(bundled_names())}"
-            )
-    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
-        found = sorted(path.glob("*.rules"))
+        path = _BUNDLED_PREFIX + name[1:].removesuffix(".rules") * (name != "@all")
+        path += ".rules" * os.path.isfile(f"{path}.rules")
+        if not os.path.exists(path) or name == "@":
+            listed = ", ".join(bundled_names())
+            raise input_error(f"there are no bundled rules `{name}`", span, f"there are {listed}")
+    if os.path.isdir(path):
+        found = [os.path.join(path, entry.name) for entry in Path(path).glob("[!.]*.rules")]
     elif os.path.lexists(path) or not any(letter in name for letter in "*?["):
         found = [path]
     else:
         import glob
 
-        found = sorted(map(Path, glob.glob(name, recursive=True)))  # noqa: PTH207 - Path.glob takes no absolute pattern
+        found = glob.glob(name, recursive=True)
     if not found:
         raise input_error(f"there are no rule files in {name}", span, "`@all` names the bundled rules")
-    yield from found
+    return sorted(found)

@@ -51,7 +51,7 @@ class RuleSet:
         self.named = named  # every op that a pattern or a result names
         self.declarations = declarations
         self.fold = fold
-        self.dialects = dialects  # all that the files `use`: a term may name their ops as the files do
+        self.dialects = dialects  # those whose ops a term may call by their short names
         self.warnings = warnings
         self.tags = {name: tag for tag, name in enumerate(sorted(named), CONSTANT_TAG + 1)}
         self._matchers: dict[str, RootMatcher] = {}

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from rewrite_engine.engine.scheduler import apply_rules
 from rewrite_engine.ir.diagnostics import InputError
 from rewrite_engine.loader import building, cache
 from rewrite_engine.loader.loading import load_rules
+from rewrite_engine.loader.programs import LoadedProgram, build_term
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +26,7 @@ def names(*sources, **selection):
 
 
 def forbid_compiling(monkeypatch):
-    monkeypatch.setattr(building, "check_files", lambda *_: pytest.fail("the cache was not used"))
+    monkeypatch.setattr(building, "check_files", lambda *_, **__: pytest.fail("the cache was not used"))
 
 
 def test_an_import_loads_in_its_place_and_only_once():
@@ -94,6 +96,25 @@ def test_a_damaged_cache_only_costs_time(damage):
 def test_a_cache_that_cannot_be_written_only_costs_time(monkeypatch):
     monkeypatch.setenv("REWRITE_ENGINE_CACHE", "main.rules/not a folder")
     assert names("main.rules") == names("main.rules") == ["first", "from_a", "from_b", "last"]
+
+
+def test_apply_and_verify_load_the_same_bundled_rules():
+    loaded = LoadedProgram(["@all", "@fast_math"])
+    assert load_rules(["@all", "@fast_math"]).rules == loaded.compile(loaded.rules).rules
+
+
+@pytest.mark.parametrize(("source", "op"), [("@stablehlo", "stablehlo.add"), ("@all", "add")])
+def test_short_names_in_a_term_never_hide_a_prelude_op_that_has_rules(source, op):
+    assert build_term("add(x, y)", load_rules([source])).entry.ops[0].form.name == op
+
+
+def test_a_roots_code_follows_an_edit_of_an_import():
+    for text, wanted in [("g(x) => first()", "first"), ("g(x) => second()", "second")]:
+        Path("lib/a.rules").write_text(text)
+        rules = load_rules(["main.rules"])
+        graph = build_term("g(x)", rules)
+        apply_rules(graph, rules)
+        assert graph.entry.ops[0].form.name == wanted
 
 
 def load_in_a_new_process(statement):
