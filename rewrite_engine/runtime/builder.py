@@ -59,7 +59,7 @@ class Builder(StepCounter):
             return self._build_anew(request, operands, stated, key, are_values)
         if not are_values:
             # Plain numbers have stood in these places before, so their types are known.
-            values = []
+            values: list[Value] = []
             for item in operands:
                 if not isinstance(item, Value):
                     item = self._constant(item, form.operand_types[len(values)], request.name)
