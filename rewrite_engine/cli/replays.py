@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rewrite_engine._api.files import Destination
 from rewrite_engine._api.rules import load_rules
 from rewrite_engine.cli import outputs
-from rewrite_engine.cli.terminal import command_line
+from rewrite_engine.cli.terminal import command_line, option_words
 from rewrite_engine.ir.diagnostics import input_error
 from rewrite_engine.verify.results import Counterexample
 
@@ -30,7 +30,8 @@ class Replay(NamedTuple):
 class Replays:
     """Each counterexample gets a folder, inside `chosen` or else inside a temporary one."""
 
-    def __init__(self, sources: Sequence[str], chosen: str | None) -> None:
+    def __init__(self, sources: Sequence[str], selection: Sequence[str], chosen: str | None) -> None:
+        self._selection = selection
         # A pipe has been read, and cannot be named again.
         self._sources = [source for source in sources if not _is_pipe(source)]
         self._root = None if chosen is None else _made(Path(chosen))
@@ -50,7 +51,7 @@ class Replays:
 
     def _commands(self, folder: Path, example: Counterexample) -> list[str]:
         if "inputs.json" not in example.files:
-            tracing = ["--trace", "--stop-after", str(TRACED_STEPS)]
+            tracing = [*self._selection, "--trace", "--stop-after", str(TRACED_STEPS)]
             return [command_line("apply", *self._sources, str(folder / "before.json"), *tracing)]
         options = ["-i", str(folder / "inputs.json"), *self._declarations]
         return [command_line("run", str(folder / graph), *options) for graph in ("before.json", "after.json")]
@@ -58,11 +59,7 @@ class Replays:
     @cached_property
     def _declarations(self) -> list[str]:
         own = load_rules(self._sources).compiled.declarations.user
-        return (
-            [word for source in self._sources for word in ("--rules", source)]
-            if own and own.signatures
-            else []
-        )
+        return option_words(rules=self._sources) if own and own.signatures else []
 
 
 def _is_pipe(name: str) -> bool:

@@ -98,6 +98,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def option_words(**options: Iterable[str]) -> list[str]:
+    """Repeatable options, as they were typed."""
+    return [word for name, values in options.items() for value in values for word in (f"--{name}", value)]
+
+
 def command_line(*words: str) -> str:
     """A command to paste into a shell."""
     import shlex

@@ -56,7 +56,8 @@ def command(
       rewrite-engine verify @arith --only 'cancel_*' --cases 1000
     """
     place = None if report is None else outputs.destination("--report", report, arguments)
-    replays, start = Replays(arguments, replay_dir), perf_counter()
+    replays = Replays(arguments, terminal.option_words(only=only, skip=skip), replay_dir)
+    start = perf_counter()
     with shared.rules_only(arguments), ProgressBar("Verifying") as bar:
         found = verify(
             arguments, only=only, skip=skip, seed=seed, cases=cases, jobs=jobs, on_progress=bar.update

@@ -109,6 +109,15 @@ def test_networkx_goes_both_ways_without_loss():
     assert api.from_networkx(network).to_data() == graph.to_data()
 
 
+def test_verify_takes_loaded_rules_or_their_sources(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = api.Source("mine", "rule right: arith.addi(x, 0) => x\nrule wrong: arith.muli(x, 0) => x")
+    assert api.verify(api.load_rules(source, only="right"), cases=40).verdict == "passed"
+    found = api.verify(source, cases=40)
+    assert [(rule.name, rule.verdict) for rule in found.rules] == [("right", "passed"), ("wrong", "refuted")]
+    assert not list(tmp_path.iterdir())
+
+
 def test_an_error_holds_every_mistake_and_survives_pickling():
     with pytest.raises(api.InputError) as caught:
         api.parse_rules("neg(x) => y\nneg(x) => z", "mine")
@@ -123,6 +132,8 @@ def test_an_error_holds_every_mistake_and_survives_pickling():
         (lambda rules, graph: api.apply(rules, chain(1)), "`graph` must be"),
         (lambda rules, graph: api.apply(rules, graph, stop_after=-1), "`stop_after` must be"),
         (lambda rules, graph: api.apply(rules, graph, hints=[1]), "`hints` must be"),
+        (lambda rules, graph: api.verify(graph), "`rules` must be"),
+        (lambda rules, graph: api.verify(rules, jobs=0), "`jobs` must be"),
         (lambda rules, graph: api.load_rules(None), "`rules` must be a path"),
         (lambda rules, graph: api.load_rules("absent.rules"), "cannot read absent.rules"),
         (lambda rules, graph: api.load_rules(CANCEL), "`parse_rules` takes the text"),

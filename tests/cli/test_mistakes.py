@@ -64,7 +64,7 @@ def test_empty_standard_input_is_no_graph():
 
 def test_an_empty_rule_file_is_pointed_out():
     Path("empty.rules").touch()
-    assert "the files hold no rule" in run("apply", "empty.rules", "graph.json").stderr
+    assert "the files hold no rule" in run("apply", "empty.rules", "graph.json", "-q").stderr
 
 
 def test_files_saved_on_windows_give_the_same_result():

@@ -1,18 +1,12 @@
 import json
 import re
-import sys
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from support.command import chain, in_terminal, run
+from support.command import IMPATIENT, chain, in_terminal, run
 
 HOSTILE = "a\x1b]0;title\x07\x9b2J\u202e"
-IMPATIENT = [
-    sys.executable,
-    "-c",
-    "from rewrite_engine.cli import main, progress; progress.DELAY_SECONDS = 0; main()",
-]
 
 
 def test_version():

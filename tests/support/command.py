@@ -8,6 +8,12 @@ import sys
 from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "rewrite_engine"]
+# The same, with a progress bar from the start.
+IMPATIENT = [
+    sys.executable,
+    "-c",
+    "from rewrite_engine.cli import main, progress; progress.DELAY_SECONDS = 0; main()",
+]
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 TIMEOUT_SECONDS = 300
 
