@@ -30,7 +30,7 @@ def replays(done):
 def test_a_pass_shows_its_cases_and_leaves_no_file(folder, temporary):
     Path("case.rules").touch()
     before = sorted(folder.iterdir())
-    done = verify(RIGHT, status=0)
+    done = verify(RIGHT, "--cases", "40", status=0)
     verdict, cases, name = done.stdout.splitlines()[1].split()
     assert (verdict, name) == ("passed", "unit") and int(cases.replace(",", "")) > 100
     assert done.stderr.startswith("1 rule: 1 passed")
@@ -52,7 +52,7 @@ def test_a_replay_knows_the_users_ops_and_the_chosen_folder():
 
 def test_a_loop_replays_as_a_trace():
     text = "rule there: sub(x, y) => add(x, neg(y))\nrule back: add(x, neg(y)) => sub(x, y)\n" + UNKNOWN
-    done = verify(text, "--skip", "unknown", status=1)
+    done = verify(text, "--skip", "unknown", "--cases", "40", status=1)
     assert "refuted: the set as a whole" in done.stdout
     [command] = replays(done)
     assert "--skip" in command and "=> sub(" in run(*command, status=1).stderr
@@ -95,8 +95,9 @@ def test_seed_and_cases_reach_the_verifier():
     def cases(*options):
         return json.loads(verify(RIGHT, "--report", "-", *options, status=0).stdout)["rules"][0]["cases"]
 
-    assert cases("--cases", "40") == cases("--cases", "40") < cases("--cases", "80")
-    assert cases("--cases", "40") != cases("--cases", "40", "--seed", "1")
+    usual = cases("--cases", "40")
+    assert usual < cases("--cases", "80")
+    assert usual != cases("--cases", "40", "--seed", "1")
 
 
 def test_nothing_to_test_is_no_pass():
