@@ -79,6 +79,12 @@ def test_stablehlo_attributes_do_not_keep_a_file_from_mlir_opt(mlir_opt):
     assert copy in write(read(f"func.func @f(%arg0: memref<2xf32> {{mhlo.x}}) {{ {copy} return }}"))
 
 
+def test_jaxlib_s_reason_is_given_for_custom_stablehlo_ops(jaxlib, mlir_opt):
+    wrong = '%c = "stablehlo.abs"(%x, %x) : (tensor<f32>, tensor<f32>) -> tensor<f32>'
+    with pytest.raises(InputError, match=r"jaxlib could not read in\.mlir: .stablehlo\.abs. op"):
+        read(f"func.func @f(%x: tensor<f32>) {{\n{wrong}\n%0 = stablehlo.abs %x : tensor<f32>\nreturn\n}}")
+
+
 def test_what_jax_prints_comes_back(jaxlib):
     import jax
 

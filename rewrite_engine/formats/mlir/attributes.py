@@ -17,12 +17,13 @@ SHADOWED = "<shadowed>"
 
 
 class MlirAttribute(Attribute):
-    __slots__ = ("aliases", "is_property", "text")
+    __slots__ = ("_last", "aliases", "is_property", "text")
 
     def __init__(self, text: str, is_property: bool = False, aliases: Aliases | None = None) -> None:
         self.text = text
         self.is_property = is_property  # it stood in `<{...}>`
         self.aliases = aliases
+        self._last: tuple[AttributeKind | None, Decoded] | None = None  # forms share their attributes
 
     def standalone_text(self) -> str:
         """The text with its aliases expanded. Raises ValueError if they expand too far."""
@@ -36,11 +37,14 @@ class MlirAttribute(Attribute):
         return self._decoded(None)[1]
 
     def _decoded(self, kind: AttributeKind | None) -> Decoded:
-        try:
-            text = self.standalone_text()
-        except ValueError:
-            return Opaque(self.text), None
-        return decode(text, kind)
+        last = self._last
+        if last is None or (last[0] is not kind and last[0] != kind):
+            try:
+                text = self.standalone_text()
+            except ValueError:
+                return Opaque(self.text), None
+            last = self._last = kind, decode(text, kind)
+        return last[1]
 
     def __repr__(self) -> str:
         return self.text

@@ -45,6 +45,8 @@ def read_any_mlir(source: Source, declarations: Declarations, opt_tool: str | No
             raise input_error(message, error.diagnostics[0].span, help) from None
         graph.source = MlirFile(tool, locations)
         return graph
+    if _has_custom_hlo(source.text):
+        raise InputError(failures[:1])
     # The tool that read furthest knows the most of the file's dialects.
     raise InputError([max(failures, key=lambda failure: failure.span.start if failure.span else -1)])
 
@@ -71,6 +73,11 @@ def _occurs(pattern: str, text: str) -> bool:
     return any(found[1] for found in re.finditer(rf"{STRING}|//.*|({pattern})", text))
 
 
+def _has_custom_hlo(text: str) -> bool:
+    """mlir-opt can carry StableHLO's generic ops and its attributes, but cannot parse its custom ops."""
+    return _occurs(rf"(?<![#!\w.]){_HLO}\w*+(?!\s*[=,}}.])", text)
+
+
 def _tools(text: str, opt_tool: str | None, custom_op: Diagnostic) -> list[tuple[str, ...]]:
     """The tools that may know the text's dialects, likeliest first."""
     from rewrite_engine.formats.mlir.tools import find_jaxlib, find_mlir_opt, given_tool
@@ -78,8 +85,7 @@ def _tools(text: str, opt_tool: str | None, custom_op: Diagnostic) -> list[tuple
     if opt_tool is not None:
         return [given_tool(opt_tool)]
     jaxlib, mlir_opt = find_jaxlib() if re.search(_HLO, text) else None, find_mlir_opt()
-    # mlir-opt can carry StableHLO's generic ops and its attributes, but cannot parse its custom ops.
-    if jaxlib is None and _occurs(rf"(?<![#!\w.]){_HLO}\w*+(?!\s*[=,}}.])", text):
+    if jaxlib is None and _has_custom_hlo(text):
         help = "install it with `pip install 'rewrite-engine[stablehlo]'`, or name a tool with --opt-tool"
         raise input_error(
             "StableHLO's custom form needs jaxlib, which is not installed", custom_op.span, help

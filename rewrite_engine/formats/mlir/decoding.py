@@ -59,12 +59,14 @@ def _number(text: str, kind: AttributeKind | None) -> Decoded:
     # The fields of a struct have no type of their own.
     type_ = parse_type(type_text.strip()) if type_text else (kind and kind.type) or default
     number = read_number(literal.rstrip(), type_)
-    if kind is None or kind.name != "elements":
+    if type(number) is float and (kind is None or kind.name != "elements"):
         number = narrowed(number, type_)
     return number, None if type_ in (I64, F64, I1) else type_
 
 
 def _string(text: str) -> Decoded:
+    if text.find('"', 1) == len(text) - 1 and "\\" not in text:
+        return text[1:-1], None
     found = re.fullmatch(rf"({STRING})(?:\s*:\s*(.+))?", text, re.S)
     if found is None:
         raise ValueError("not a string")
@@ -76,12 +78,21 @@ def _inside(text: str) -> Scanner:
 
 
 def _list(text: str, kind: AttributeKind | None, depth: int) -> Decoded:
-    scanner, item_kind = _inside(text), kind.item if kind else None
-    items = [decode(scanner.term("an item"), item_kind, depth) for _ in scanner.items("]")]
-    if scanner.peek():
-        raise ValueError("not a list")
+    item_kind = kind.item if kind else None
+    items = [decode(item, item_kind, depth) for item in _items(text)]
     encodings = tuple([encoding for _, encoding in items])
     return tuple([data for data, _ in items]), encodings if any(encodings) else None
+
+
+def _items(text: str) -> list[str]:
+    words = text[1:-1].split(", ")
+    if text[-1] == "]" and text.isascii() and all(map(str.isdigit, words)):
+        return words
+    scanner = _inside(text)
+    words = [scanner.term("an item") for _ in scanner.items("]")]
+    if scanner.peek():
+        raise ValueError("not a list")
+    return words
 
 
 def _record(scanner: Scanner, closer: str, kind: AttributeKind | None, depth: int) -> Decoded:
@@ -96,8 +107,11 @@ def _record(scanner: Scanner, closer: str, kind: AttributeKind | None, depth: in
 def _array(text: str) -> Decoded:
     type_text, _, literals = text[text.index("<") + 1 : -1].partition(":")
     elem = parse_type(type_text.strip())
-    words = literals.split(",") if literals else ()
-    return tuple([narrowed(read_number(word.strip(), elem), elem) for word in words]), ("array", elem)
+    numbers = [read_number(word.strip(), elem) for word in literals.split(",")] if literals else []
+    return tuple([narrowed(number, elem) for number in numbers] if elem.is_float else numbers), (
+        "array",
+        elem,
+    )
 
 
 def _fill_of(template: str, text: str) -> str | None:

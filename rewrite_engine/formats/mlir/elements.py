@@ -35,6 +35,11 @@ _NUMBER = re.compile(r"(-?)\s*(?:0x([0-9a-fA-F]+)|([0-9]+)(\.[0-9]*(?:[eE][-+]?[
 
 def read_number(literal: str, type_: Type) -> Number:
     """The value of a literal at a scalar type. Raises ValueError if MLIR would refuse it."""
+    if type_.kind == "int" and literal.isdigit() and literal.isascii():
+        # Most are this plain: below the sign bit, every reading agrees.
+        small = int(literal)
+        if small.bit_length() < type_.width and type_.width > 1:
+            return small
     if type_ is I1 and literal in ("true", "false"):
         return literal == "true"
     found = _NUMBER.fullmatch(literal)
@@ -119,8 +124,8 @@ def _load(text: str, body: slice, elem: Type, shape: list[int], as_constant: boo
         return Opaque(text)
     if not as_constant:
         elements = [narrowed(element, elem) for element in elements]
-    if len(elements) == 1 and count and (count == 1 or not literal.startswith("[")):
-        if as_constant:
+    if len(elements) == 1 and (count == 1 or not literal.startswith("[")):
+        if as_constant and count:
             return elements[0]
         return nest(elements * count, shape) if count <= MAX_SPELLED_OUT_SPLAT else Opaque(text)
     return nest(elements, shape) if len(elements) == count else Opaque(text)

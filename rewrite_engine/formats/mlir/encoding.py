@@ -1,6 +1,7 @@
 """Plain data to the text of an attribute, in the encoding that its declared kind asks for."""
 
 import re
+from collections.abc import Iterable
 
 from rewrite_engine.formats.mlir.attributes import attribute_from_text
 from rewrite_engine.formats.mlir.elements import dense_text, number_text
@@ -32,15 +33,16 @@ def attribute_text(data: Data, kind: AttributeKind | None = None, type_: Type | 
     return _kind_text(kind.normalise(data), kind)
 
 
-def dictionary_text(texts: dict[str, str], opener: str = "{", closer: str = "}") -> str:
-    pieces = []  # joined once, since a text may be many megabytes long
-    for name, text in texts.items():
+def dictionary_text(entries: Iterable[tuple[str, str]], opener: str = "{", closer: str = "}") -> str:
+    pieces: list[str] = []  # joined once, since a text may be many megabytes long
+    for name, text in entries:
         if not name:
             raise ValueError("an attribute's name cannot be empty")
-        pieces += [", ", name if _BARE_NAME.fullmatch(name) else quote(name)]
-        if text != "unit":
-            pieces += [" = ", text]
-    return "".join([opener, *pieces[1:], closer])
+        key = name if _BARE_NAME.fullmatch(name) else quote(name)
+        pieces += (", ", key) if text == "unit" else (", ", key, " = ", text)
+    pieces[:1] = (opener,)
+    pieces.append(closer)
+    return "".join(pieces)
 
 
 def _constant_text(data: Data, type_: Type | None) -> str:
@@ -82,7 +84,7 @@ def _plain_text(data: Data, depth: int = 0) -> str:
     if isinstance(data, tuple):
         return f"[{', '.join([_plain_text(item, depth + 1).removesuffix(' : i64') for item in data])}]"
     if isinstance(data, dict) and all(isinstance(name, str) for name in data):
-        return dictionary_text({name: _plain_text(item, depth + 1) for name, item in data.items()})
+        return dictionary_text([(name, _plain_text(item, depth + 1)) for name, item in data.items()])
     raise ValueError(f"MLIR has no attribute for {'null' if data is None else repr(data):.60}")
 
 
@@ -104,10 +106,10 @@ def _kind_text(data: Data, kind: AttributeKind) -> str:
     if kind.template is not None:
         return kind.template.replace("{}", _body_text(data, kind), 1)
     if name == "enum":
-        return _typed_number(kind.cases.index(data), I64)
+        return _typed_number(kind.cases.index(data), kind.type or I64)
     if name == "struct":
         present = [field for field in kind.fields if field.name in data]
-        return dictionary_text({field.name: _kind_text(data[field.name], field.kind) for field in present})
+        return dictionary_text([(field.name, _kind_text(data[field.name], field.kind)) for field in present])
     return _plain_text(data)
 
 

@@ -77,6 +77,7 @@ def as_module(region: Region, declarations: Declarations) -> Region:
 def _around(body: Block, name: str, properties: dict[str, str]) -> Block:
     attributes = {key: MlirAttribute(text, is_property=True) for key, text in properties.items()}
     block = Block()
-    op = block.append(Op(Form(name, attributes, (), (), 1, Spelling("() -> ()", bool(properties))), ()))
+    spelling = Spelling(tuple(properties.items()) or None, (), "() -> ()")
+    op = block.append(Op(Form(name, attributes, (), (), 1, spelling), ()))
     op.regions = (Region([body]),)
     return block

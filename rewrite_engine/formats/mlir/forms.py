@@ -2,12 +2,11 @@
 
 import math
 import re
-from typing import NamedTuple
 
 from rewrite_engine.formats.mlir.aliases import Aliases
 from rewrite_engine.formats.mlir.attributes import SHADOWED, WHOLE_PROPERTIES, MlirAttribute
 from rewrite_engine.formats.mlir.scanner import FLAT, SPACE, Scanner
-from rewrite_engine.ir.diagnostics import InputError, Source
+from rewrite_engine.ir.diagnostics import Source
 from rewrite_engine.ir.graph import OUTPUTS, Form
 from rewrite_engine.ir.types import Type, parse_type
 
@@ -20,11 +19,19 @@ PLAIN_LOCATION = rf"loc\({_PLACE}(?:\({_PLACE}\))?\)"
 _PLAIN_LOCATION = re.compile(rf" ?({PLAIN_LOCATION})")
 
 
-class Spelling(NamedTuple):
+class Spelling:
     """The `source` of a form that was read from MLIR."""
 
-    types: str  # `(...) -> ...`, with its aliases
-    has_properties: bool  # `<{}>` is not the same as none
+    __slots__ = ("in_braces", "in_properties", "types")
+
+    def __init__(self, in_properties: Entries | None, in_braces: Entries, types: str) -> None:
+        self.in_properties = in_properties  # `<{}>` is not the same as none
+        self.in_braces = in_braces
+        self.types = types  # `(...) -> ...`, with its aliases
+
+    @property
+    def has_properties(self) -> bool:
+        return self.in_properties is not None
 
 
 def is_op_name(name: str) -> bool:
@@ -37,12 +44,11 @@ class FormReader:
     def __init__(self, scanner: Scanner, aliases: Aliases) -> None:
         self.scanner = scanner
         self.aliases = aliases
-        # Forms by the op's quoted name and the text after its operands, for ops that stand on one line.
-        self.by_line: dict[tuple[str, str], Form] = {}
         self.locations: dict[str, str] = {}
         self._forms: dict[tuple[str, Entries | None, Entries, str, int], Form] = {}
-        self._types: dict[str, Type] = {}
-        self._signatures: dict[str, tuple[tuple[Type, ...], tuple[Type, ...]]] = {}
+        self._properties: dict[str, MlirAttribute] = {}  # shared, so that each text is decoded once
+        self.types: dict[str, Type] = {}
+        self.signatures: dict[str, tuple[tuple[Type, ...], tuple[Type, ...]]] = {}
 
     def properties(self) -> Entries | None:
         scanner = self.scanner
@@ -69,24 +75,34 @@ class FormReader:
             at = max(start, self.scanner.text.find(text, start))
             raise self.scanner.error(f"the alias `{text}` is not defined above this use", at, len(text))
 
-    def form(self, name: str, properties: Entries | None, region_count: int) -> Form:
-        """Reads the rest of an op: `{attributes} : (types) -> types`."""
+    def rest(self) -> tuple[Entries, str]:
+        """The attributes and the types in `{attributes} : (types) -> types`."""
         scanner = self.scanner
         others = self._entries() if scanner.peek() == "{" else ()
         scanner.expect(":", "`:` and the op's types")
         start = scanner.position
         types = scanner.term("the op's types, as in `(i32) -> i32`")
+        if types not in self.signatures:
+            self.signatures[types] = self._signature(start)
+        return others, types
+
+    def form(
+        self, name: str, properties: Entries | None, others: Entries, types: str, region_count: int
+    ) -> Form:
         key = (name, properties, others, types, region_count)
         form = self._forms.get(key)
         if form is None:
-            if types not in self._signatures:
-                self._signatures[types] = self._signature(start)
-            attributes = {key: MlirAttribute(text, True, self.aliases) for key, text in properties or ()}
-            for other, text in others:
-                unique = SHADOWED + other if other in attributes else other
+            attributes, known = {}, self._properties
+            for label, text in properties or ():
+                attributes[label] = known.get(text) or known.setdefault(
+                    text, MlirAttribute(text, True, self.aliases)
+                )
+            for label, text in others:
+                unique = SHADOWED + label if label in attributes else label
                 attributes[unique] = MlirAttribute(text, False, self.aliases)
-            spelling = Spelling(types, properties is not None)
-            form = self._forms[key] = Form(name, attributes, *self._signatures[types], region_count, spelling)
+            operands, results = self.signatures[types]
+            spelling = Spelling(properties, others, types)
+            form = self._forms[key] = Form(name, attributes, operands, results, region_count, spelling)
         return form
 
     def _signature(self, start: int) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
@@ -121,14 +137,14 @@ class FormReader:
         scanner.peek()
         start = scanner.position
         text = scanner.term("a type")
-        if text not in self._types:
+        if text not in self.types:
             try:
                 type_ = parse_type(self.aliases.expand(text))
             except ValueError as error:
                 raise scanner.error(str(error), start, len(text)) from None
             self._check_defined(type_.elem.text, start)
-            self._types[text] = type_
-        return self._types[text], text
+            self.types[text] = type_
+        return self.types[text], text
 
     def location(self) -> str | None:
         """The `loc(...)` that follows, if one does."""
@@ -143,30 +159,6 @@ class FormReader:
         scanner.skip_group(max_nesting=math.inf)  # a call stack nests as deep as it is long
         text = scanner.text_from(found.start(1))
         return self.locations.setdefault(text, text)
-
-    def line_location(self, start: int, end: int) -> str | None:
-        """The location that fills that part of the text; None if the full parser must look."""
-        self.scanner.position = start
-        try:
-            location = self.location()
-        except InputError:
-            return None
-        return location if self.scanner.position == end else None
-
-    def line_form(self, quoted_name: str, start: int, tail: str) -> Form | None:
-        """The form that `tail` spells after an op's operands; None if the full parser must look."""
-        name = quoted_name[1:-1]
-        if tail.endswith("{") or "\\" in name or "\n" in name or not is_op_name(name):
-            return None
-        self.scanner.position = start
-        try:
-            form = self.form(name, self.properties(), 0)
-        except InputError:
-            return None
-        if self.scanner.position != start + len(tail.rstrip(" \t")):
-            return None
-        self.by_line[quoted_name, tail] = form
-        return form
 
     def check_locations(self, start: int) -> None:
         """Location aliases may follow their use, so this waits for the end of the module."""

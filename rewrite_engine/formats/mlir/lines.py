@@ -7,7 +7,8 @@ at the first line that it is unsure of.
 import re
 
 from rewrite_engine.formats.mlir.aliases import ModuleText
-from rewrite_engine.formats.mlir.forms import PLAIN_LOCATION, FormReader
+from rewrite_engine.formats.mlir.forms import PLAIN_LOCATION
+from rewrite_engine.formats.mlir.line_parts import LineParts
 from rewrite_engine.formats.mlir.scanner import LOCAL_NAME, Scanner
 from rewrite_engine.formats.mlir.scopes import Scopes
 from rewrite_engine.ir.graph import Block, Op, Types, Value
@@ -23,10 +24,10 @@ _LINE = re.compile(
 )
 
 
-def read_lines(block: Block, scopes: Scopes, forms: FormReader) -> None:
-    """Appends ops to `block` for as long as it can, and moves the scanner past them."""
+def read_lines(block: Block, scopes: Scopes, parts: LineParts) -> re.Match[str]:
+    """Appends ops to `block` for as long as it can, and moves the scanner to the line that it returns."""
     scanner, values, early = scopes.scanner, scopes.values, scopes.early
-    known_form, known_location, append = forms.by_line.get, forms.locations.get, block.ops.append
+    known_form, append = parts.whole.get, block.ops.append
     operands: tuple[Value, ...]
     types: Types
     for line in _LINE.finditer(scanner.text, scanner.position):
@@ -34,19 +35,15 @@ def read_lines(block: Block, scopes: Scopes, forms: FormReader) -> None:
         location = None
         form = known_form((name, tail))
         if form is None:
-            if tail is None or len(tail) == MAX_SHARED_LINE:
+            if not tail or tail[-1] == "{" or len(tail) == MAX_SHARED_LINE:
                 break
             cut = tail.rfind(" loc(")
             spelling = tail[:cut] if cut > 0 else tail
-            form = known_form((name, spelling)) or forms.line_form(name, line.start(6), spelling)
+            form = known_form((name, spelling)) or parts.form(name, spelling, line.start(6))
             if form is None:
                 break
-            if cut > 0:
-                location = known_location(tail[cut + 1 :]) or forms.line_location(
-                    line.start(6) + cut, line.end()
-                )
-                if location is None:
-                    break
+            if cut > 0 and (location := parts.location(tail, cut, line.start(6))) is None:
+                break
         try:
             if first is None:
                 operands = types = ()
@@ -75,6 +72,7 @@ def read_lines(block: Block, scopes: Scopes, forms: FormReader) -> None:
             operand.uses += 1
         append(op)
     scanner.position = line.start()
+    return line
 
 
 def read_location_aliases(scanner: Scanner, module: ModuleText) -> None:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from rewrite_engine.formats.mlir.aliases import Aliases, ExpansionBudget, ModuleText
 from rewrite_engine.formats.mlir.forms import Entries, FormReader, is_op_name
-from rewrite_engine.formats.mlir.lines import read_lines, read_location_aliases
+from rewrite_engine.formats.mlir.line_parts import LineParts
+from rewrite_engine.formats.mlir.line_regions import OpenLine, RegionLines
+from rewrite_engine.formats.mlir.lines import read_location_aliases
 from rewrite_engine.formats.mlir.scanner import BARE_NAME, LOCAL_NAME, SPACE, Scanner
 from rewrite_engine.formats.mlir.scopes import Name, Scopes
 from rewrite_engine.formats.mlir.strings import STRING
@@ -52,23 +54,24 @@ def read_mlir(source: Source, declarations: Declarations | None = None) -> Graph
     if "\r" in source.text:
         source = Source(source.name, source.text.replace("\r\n", "\n"))
     scanner, budget = Scanner(source), ExpansionBudget(len(source.text))
-    forms = FormReader(scanner, Aliases(budget))
+    parts = LineParts(FormReader(scanner, Aliases(budget)))
     regions, more = [], True
     while more:
-        if forms.aliases.definitions:
-            forms = FormReader(scanner, Aliases(budget))
-        region, more = _ModuleReader(forms).read()
+        if parts.forms.aliases.definitions:
+            parts = LineParts(FormReader(scanner, Aliases(budget)))
+        region, more = _ModuleReader(parts).read()
         regions.append(region)
     return Graph(regions, "mlir", MlirFile())
 
 
 class _ModuleReader:
-    def __init__(self, forms: FormReader) -> None:
-        self.forms = forms
+    def __init__(self, parts: LineParts) -> None:
+        self.forms = forms = parts.forms
         self.scanner = forms.scanner
         self.scopes = Scopes(self.scanner)
         self.module = ModuleText(forms.aliases)
-        self.unfinished: list[_Header] = []  # the op of each open region but the top one
+        self.unfinished: list[_Header | OpenLine] = []  # the op of each open region but the top one
+        self.lines = RegionLines(self.scopes, parts, self.unfinished)
         self.ops_before_footer = 0
 
     def read(self) -> tuple[Region, bool]:
@@ -76,9 +79,8 @@ class _ModuleReader:
         scanner, scopes = self.scanner, self.scopes
         top = scopes.enter().begin(Block())
         while True:
+            self.lines.read()
             block = scopes.open[-1].block
-            if block is not None:
-                read_lines(block, scopes, self.forms)
             before = scanner.position
             letter = scanner.peek()
             if block is top and ((more := self._take_separator(before)) or not letter):
@@ -110,7 +112,10 @@ class _ModuleReader:
         ):
             return
         if letter in ("%", '"') or letter.isidentifier():
-            self._op(block or self.scopes.open[-1].begin(Block()))
+            if block is None:
+                self.scopes.open[-1].begin(Block())
+            else:
+                self._op(block)
         elif at_top and letter in ("#", "!"):
             self._alias()
         elif at_top and scanner.text.startswith("{-#", scanner.position):
@@ -176,6 +181,14 @@ class _ModuleReader:
         scanner.expect(":", "`:` after the block's name and arguments")
 
     def _op(self, block: Block) -> None:
+        header = self._header([])
+        if self.scanner.take("("):
+            self.unfinished.append(header)
+            self._begin_region()
+        else:
+            self._finish(header, block)
+
+    def _header(self, regions: list[Region]) -> _Header:
         scanner = self.scanner
         results = self._results() if scanner.peek() == "%" else []
         name = scanner.token(_OP_NAME, "an op's name in quotes")
@@ -187,12 +200,14 @@ class _ModuleReader:
         operands = [self._operand() for _ in scanner.items(")")]
         successors = self._successors() if scanner.take("[") else ()
         properties = self.forms.properties()
-        header = _Header(results, name[0], name.start(), operands, successors, properties, [])
-        if scanner.take("("):
-            self.unfinished.append(header)
-            self._begin_region()
-        else:
-            self._finish(header, block)
+        return _Header(results, name[0], name.start(), operands, successors, properties, regions)
+
+    def _in_full(self, header: _Header | OpenLine) -> _Header:
+        if isinstance(header, OpenLine):
+            position, self.scanner.position = self.scanner.position, header.start
+            header = self._header(header.regions)
+            self.scanner.position = position
+        return header
 
     def _results(self) -> list[tuple[Name, int]]:
         scanner = self.scanner
@@ -225,7 +240,7 @@ class _ModuleReader:
             self.scanner.expect(")", "`,` or `)`")
             block = self.scopes.open[-1].block
             assert block is not None
-            self._finish(self.unfinished.pop(), block)
+            self._finish(self._in_full(self.unfinished.pop()), block)
 
     def _finish(self, header: _Header, block: Block) -> None:
         scanner, forms = self.scanner, self.forms
@@ -234,7 +249,7 @@ class _ModuleReader:
             raise scanner.error(
                 f"an op cannot be called {header.quoted_name}", header.position, len(header.quoted_name)
             )
-        form = forms.form(name, header.properties, len(header.regions))
+        form = forms.form(name, header.properties, *forms.rest(), len(header.regions))
         self._check_count(header, "operand", len(header.operands), len(form.operand_types))
         op = Op(form, (), block)
         op.regions, op.successors, op.location = tuple(header.regions), header.successors, forms.location()

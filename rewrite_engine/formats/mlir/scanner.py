@@ -19,12 +19,15 @@ FLAT = r'[^"<>()\[\]{}/\n]*+'
 _SPACE = re.compile(SPACE, re.A)
 _BRACKET = re.compile(r'["<>()\[\]{}/]')
 _ANGLES = rf"<{FLAT}(?<!-)>"
-# One part of a term, and the `:` or `->` that joins it to the next. The commonest brackets are matched whole;
-# for the others the match ends with the one that opens.
-_ATOM = re.compile(
+# A part of a term that needs no count of brackets.
+WHOLE_ATOM = (
     rf"(?:(?!loc\s*+\(|distinct\s*+\[)(?:[#!][\w$.-]++|@?{BARE_NAME})(?:{_ANGLES}|(?!{SPACE}<))"
     rf"|(?:-{SPACE})?(?:0x[0-9a-fA-F]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?)"
-    rf'|\({FLAT}(?:{_ANGLES}{FLAT}){{0,99}}\)|"[^"\\\n]{{0,99}}+"|\?)(?P<joint>{SPACE}(?:->|::?){SPACE})?'
+    rf'|\({FLAT}(?:{_ANGLES}{FLAT}){{0,99}}\)|"[^"\\\n]{{0,99}}+"|\?)'
+)
+# One part of a term, and the `:` or `->` that joins it to the next; or all up to the bracket that opens one.
+_ATOM = re.compile(
+    rf"{WHOLE_ATOM}(?P<joint>{SPACE}(?:->|::?){SPACE})?"
     rf'|(?P<opener>(?:distinct\s*+\[\s*+\d++\s*+\]|[#!A-Za-z_][\w$.-]*+){SPACE}<|loc\s*+\(|@"|[(\[{{"])',
     re.A,
 )

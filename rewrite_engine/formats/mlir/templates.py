@@ -1,10 +1,8 @@
 """The text that all ops of one form share."""
 
-from typing import NamedTuple
-
 from rewrite_engine.formats.mlir.attributes import SHADOWED, WHOLE_PROPERTIES, MlirAttribute
 from rewrite_engine.formats.mlir.encoding import attribute_text, dictionary_text
-from rewrite_engine.formats.mlir.forms import Spelling, is_op_name
+from rewrite_engine.formats.mlir.forms import Entries, Spelling, is_op_name
 from rewrite_engine.formats.mlir.strings import quote
 from rewrite_engine.ir.attributes import SEGMENT_SIZES, Attribute, AttributeKind, PlainAttribute
 from rewrite_engine.ir.data import LargeElements
@@ -19,10 +17,8 @@ _ANY_KIND = AttributeKind("any")
 TYPE_HELP = 'state it: `e: T` in a rule or a term, "type" in JSON'
 
 
-class Template(NamedTuple):
-    name: str  # in quotes
-    properties: str  # goes before the regions
-    rest: str  # goes after them
+# The op's name in quotes, what goes before its regions, and what goes after them.
+Template = tuple[str, str, str]
 
 
 def cannot_write(value: Value, reason: str, help: str | None = None) -> InputError:
@@ -40,8 +36,8 @@ def function_type(operands: Types, results: Types) -> str:
 def template(op: Op, declarations: Declarations) -> Template:
     """Raises InputError if MLIR cannot express the op."""
     form = op.form
-    if isinstance(form.source, Spelling):
-        return _as_read(op, form.source)
+    if isinstance(spelling := form.source, Spelling):
+        return _template(form.name, spelling.in_properties, spelling.in_braces, spelling.types)
     if not is_op_name(form.name):
         raise cannot_write(op, "a name cannot be empty or hold a null character")
     operand_types = tuple([operand.type for operand in op.operands])
@@ -54,28 +50,22 @@ def template(op: Op, declarations: Declarations) -> Template:
     # undeclared attribute goes in `{}` even if a rule took it from a `<{}>`.
     stated = getattr(form.source, "properties", None)
     inherent = [WHOLE_PROPERTIES] if WHOLE_PROPERTIES in texts else declared if stated is None else stated
-    properties = {name: texts.pop(name) for name in inherent if name in texts}
+    properties = tuple([(name, texts.pop(name)) for name in inherent if name in texts])
     types = function_type(operand_types, form.result_types)
-    return _template(form.name, properties if properties or stated else None, texts, types)
+    if not (properties or stated):
+        return _template(form.name, None, tuple(texts.items()), types)
+    others = {name.removeprefix(SHADOWED): text for name, text in texts.items()}
+    return _template(form.name, properties, tuple(others.items()), types)
 
 
-def _as_read(op: Op, spelling: Spelling) -> Template:
-    properties: dict[str, str] = {}
-    others: dict[str, str] = {}
-    for name, attribute in op.form.attributes.items():
-        assert isinstance(attribute, MlirAttribute)
-        (properties if attribute.is_property else others)[name] = attribute.text
-    return _template(op.form.name, properties if spelling.has_properties else None, others, spelling.types)
-
-
-def _template(name: str, properties: dict[str, str] | None, others: dict[str, str], types: str) -> Template:
+def _template(name: str, properties: Entries | None, others: Entries, types: str) -> Template:
     before = ""
-    if properties is not None:
-        whole = properties.get(WHOLE_PROPERTIES)
-        before = f" <{whole}>" if whole else dictionary_text(properties, " <{", "}>")
-        others = {key.removeprefix(SHADOWED): text for key, text in others.items()} if others else others
+    if properties and properties[0][0] == WHOLE_PROPERTIES:
+        before = f" <{properties[0][1]}>"
+    elif properties is not None:
+        before = dictionary_text(properties, " <{", "}>")
     rest = dictionary_text(others, " {", f"}} : {types}") if others else f" : {types}"
-    return Template(quote(name), before, rest)
+    return quote(name), before, rest
 
 
 def _encoded(op: Op, signature: Signature | None) -> tuple[dict[str, str], list[str]]:

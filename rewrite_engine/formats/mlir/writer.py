@@ -69,7 +69,7 @@ class _Writer:
     def _template(self, op: Op) -> Template:
         made = template(op, self.declarations)
         # If the form lacks an operand's type, that may differ from op to op.
-        if None not in op.form.operand_types and len(made.properties) + len(made.rest) < MAX_SHARED_LINE:
+        if None not in op.form.operand_types and len(made[1]) + len(made[2]) < MAX_SHARED_LINE:
             self.templates[op.form] = made
         return made
 
@@ -92,8 +92,9 @@ class _Writer:
                 else:
                     used = ", ".join([f"%{name_of(each, each.id)}" for each in operands]) if operands else ""
                 end = "\n" if op.location is None else f" {op.location}\n"
-                if op.regions or op.successors:
-                    write(f"{indent}{results}{name}({used}){self._successors(op, labels)}{properties}")
+                if op.regions or op.successors or len(properties) > MAX_SHARED_LINE:
+                    write(f"{indent}{results}{name}({used}){self._successors(op, labels)}")
+                    write(properties)  # on its own, so that a large constant is not copied
                     if op.regions:
                         yield self._regions(op, indent)
                     write(f"{rest}{end}")
