@@ -20,8 +20,8 @@ from rewrite_engine.runtime.rule_set import RuleSet
 class NearMiss(NamedTuple):
     """One example of misses that are alike."""
 
-    cause: Cause
     op: str
+    copy: str  # which of those that a `for` makes, if any
     reason: str
     help: str | None
     instead: str | None  # the rule that replaced the op, if the reason does not name it
@@ -76,8 +76,8 @@ def explain(
     for miss, count in groups[:limit]:
         taker = None if miss.cause is Cause.OUTRANKED else run.taken.get(miss.op)
         instead = None if taker is None else mention(taker)
-        example = NearMiss(miss.cause, wording.node(miss.op, 2), *wording.words(miss), instead, count)
-        shown[miss.rule.name].append(example)
+        op, words = wording.node(miss.op, 2), wording.words(miss)
+        shown[miss.rule.name].append(NearMiss(op, miss.rule.copy, *words, instead, count))
     ops = [op for op in run.ops if node is None or op.id in ids]
     firsts = {run.taken[op].name: op for op in reversed(ops) if op in run.taken}
     present = {op.form.name for op in ops} - {OUTPUTS}
@@ -123,10 +123,12 @@ def _grouped(misses: Iterable[Miss]) -> list[tuple[Miss, int]]:
         if key not in nearest or _rank(miss) < _rank(nearest[key]):
             nearest[key] = miss
     ranks: dict[Hashable, int] = {}
-    seen: Counter[str] = Counter()
+    seen: Counter[Hashable] = Counter()
     for key in sorted(nearest, key=lambda key: (_rank(nearest[key]), -counts[key])):
-        seen[nearest[key].rule.name] += 1
-        ranks[key] = seen[nearest[key].rule.name]
+        # An op that does not fit its declaration stops every rule, and one example says it all.
+        topic = nearest[key].detail if nearest[key].cause is Cause.MISFIT else nearest[key].rule.name
+        seen[topic] += 1
+        ranks[key] = seen[topic]
     return [(nearest[key], counts[key]) for key in sorted(ranks, key=ranks.__getitem__)]
 
 

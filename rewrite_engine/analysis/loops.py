@@ -5,19 +5,17 @@ a cycle of the dependency graph. That only says where to look. A loop is reporte
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from random import Random
+from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import networkx as nx
 
-from rewrite_engine.analysis.examples import OTHER_TYPES, USUAL_TYPES, Examples, Style
+from rewrite_engine.analysis.examples import Examples, Neighbourhood, term_text
 from rewrite_engine.checker.program import (
     Apply,
     Bind,
     Build,
-    Exactly,
-    Literal,
     Many,
     OpPattern,
     Rule,
@@ -27,41 +25,53 @@ from rewrite_engine.checker.program import (
 from rewrite_engine.engine.options import Options
 from rewrite_engine.engine.scheduler import apply_rules
 from rewrite_engine.ir.copying import copy_graph
+from rewrite_engine.ir.data import flatten
 from rewrite_engine.ir.diagnostics import InputError, NoFixpointError
 from rewrite_engine.ir.graph import Graph
 from rewrite_engine.loader.programs import build_term
 from rewrite_engine.runtime.rule_set import RuleSet
+from rewrite_engine.verify.subject import Subject
 
-# The terms to try, shared among the rules under suspicion. It keeps a check of hundreds of rules to seconds.
-_TERMS_IN_ALL, _LEAST_TERMS, _MOST_TERMS = 2000, 4, 500
-# A term of a few ops that takes more rewrites than the first is worth a longer run. Rules that cannot count
-# are given the second; those that can are given all that `apply` would give them.
-_SCREEN_REWRITES, _LONG_REWRITES = 100, 20_000
+# The terms to try: the bundled rules under suspicion share this many, and so do the user's. It keeps a
+# check of hundreds of rules to seconds.
+_TERMS_IN_ALL, _LEAST_TERMS, _MOST_TERMS = 900, 3, 300
+# A term of a few ops that takes more rewrites than the first is given the second.
+_SCREEN_REWRITES, LONG_REWRITES = 100, 20_000
+# Rules that count from or to a larger number may end, however long they have run.
+_FAR = 1000
+_LIMITS_OF_TYPES = ("smin", "smax", "umax")
 # Rules that end after a long run are let off once they have done so this often.
 _LONG_RUNS = 3
 
 
 class Loop(NamedTuple):
-    rules: list[Rule]  # one copy of each
+    rules: list[Rule]
     term: str
-    is_cycle: bool  # else the engine ran out of budget, as it does if the term grows
-    rewrites: int | None  # that budget, if it was not the usual one
+    is_cycle: bool  # else they were still going after LONG_REWRITES, as they are if the term grows
 
 
 def find_loops(rules: Sequence[Rule], compiled: RuleSet) -> list[Loop]:
     """`rules` are those of `compiled`."""
     groups = _suspects(rules, compiled)
-    share = _TERMS_IN_ALL // max(1, sum(map(len, groups)))
+    sharing = Counter(_is_bundled(rule) for group in groups for rule in group)
+    terms = {
+        key: min(max(_TERMS_IN_ALL // count, _LEAST_TERMS), _MOST_TERMS) for key, count in sharing.items()
+    }
     search = _Search(rules, compiled)
     for group in groups:
         roots = {rule.root.name for rule in group}
-        examples = Examples([rule for rule in rules if rule.root.name in roots], compiled, Random(0))
+        around = Neighbourhood([rule for rule in rules if rule.root.name in roots])
+        sources = [Examples(rule, compiled, around) for rule in sorted(group, key=_is_bundled)]
         # Round by round, so that the plainest terms of all rules come first.
-        for style in _styles(examples, min(max(share, _LEAST_TERMS), _MOST_TERMS)):
-            for rule in group:
-                if not search.is_known([rule.name]) and (graph := examples.draw(rule, style)):
-                    search.consider(graph, examples)
+        for number, examples in product(range(_MOST_TERMS), sources):
+            is_due = number < terms[_is_bundled(examples.rule)] and not search.is_known([examples.rule.name])
+            if is_due and (graph := examples.draw()):
+                search.consider(graph)
     return search.loops
+
+
+def _is_bundled(rule: Rule) -> bool:
+    return rule.span.source.name.startswith("@")
 
 
 def _suspects(rules: Sequence[Rule], compiled: RuleSet) -> list[list[Rule]]:
@@ -103,67 +113,55 @@ def _shrinks(rule: Rule) -> bool:
     return used <= leaves and sum(isinstance(part, Build) for part in result) < ops
 
 
-def _styles(examples: Examples, count: int) -> Iterator[Style]:
-    every, random = [*examples.types, *USUAL_TYPES, *OTHER_TYPES], examples.random
-    plain = [Style(()), *[Style([type_]) for type_ in USUAL_TYPES[:2]]]
-    yield from plain
-    for _ in range(count - len(plain)):
-        types = random.choice([[], [random.choice(every)], [random.choice(every)], random.sample(every, 2)])
-        yield Style(types, random.choice([0, 0.3, 0.7]))
-
-
 class _Search:
     def __init__(self, rules: Sequence[Rule], compiled: RuleSet) -> None:
         self.rules = rules
         self.compiled = compiled
         self.loops: list[Loop] = []
-        self._tried: set[str] = set()
         self._long_runs: Counter[frozenset[str]] = Counter()
 
     def is_known(self, names: Sequence[str]) -> bool:
         return any(rule.name in names for loop in self.loops for rule in loop.rules)
 
-    def consider(self, graph: Graph, examples: Examples) -> None:
+    def consider(self, graph: Graph) -> None:
         failure = self._failure(copy_graph(graph), _SCREEN_REWRITES)
         if failure is None or self.is_known(failure.rules):
             return
-        term, names = examples.text(graph), frozenset(failure.rules)
-        if term is None or term in self._tried or self._long_runs[names] >= _LONG_RUNS:
+        term, names = term_text(graph, self.compiled), frozenset(failure.rules)
+        if term is None or self._long_runs[names] >= _LONG_RUNS:
             return
-        self._tried.add(term)
+        if failure.reason != "cycle" and self._may_count_far(names, graph):
+            return
         self._long_runs[names] += 1
-        budget = None if self._may_count(names) else _LONG_REWRITES
         try:
             # From the text, so that it is the very term that the user is given.
-            failure = self._failure(build_term(term, self.compiled), budget)
+            failure = self._failure(build_term(term, self.compiled), LONG_REWRITES)
         except InputError:
             return
         if failure is not None:
             involved = [next(rule for rule in self.rules if rule.name == name) for name in failure.rules]
-            self.loops.append(Loop(involved, term, failure.reason == "cycle", budget))
+            # The engine does not say which copies took part.
+            involved = [rule._replace(copy="") for rule in involved]
+            self.loops.append(Loop(involved, term, failure.reason == "cycle"))
 
-    def _failure(self, graph: Graph, rewrites: int | None) -> NoFixpointError | None:
+    def _failure(self, graph: Graph, rewrites: int) -> NoFixpointError | None:
         try:
             apply_rules(graph, self.compiled, Options(max_rewrites=rewrites))
         except NoFixpointError as error:
             return error
         return None
 
-    def _may_count(self, names: frozenset[str]) -> bool:
-        """Whether the rules compute, and something at their roots could stop them at a number far away."""
+    def _may_count_far(self, names: frozenset[str], graph: Graph) -> bool:
+        """Whether those rules compute, and the term or a rule at their roots has a large number."""
         firing = [rule for rule in self.rules if rule.name in names]
-        if not any(
-            isinstance(part, Apply) for rule in firing for part in descend((rule.clauses, rule.result))
-        ):
+        if not any(Subject(rule).called for rule in firing):
             return False
         roots = {rule.root.name for rule in firing}
-        return any(
-            rule.clauses or any(map(_is_far, descend((rule.pattern, rule.result))))
-            for rule in self.rules
-            if rule.root.name in roots
+        nearby = [Subject(rule) for rule in self.rules if rule.root.name in roots and not _is_bundled(rule)]
+        given = [
+            attribute.decode(None) for op in graph.entry.ops for attribute in op.form.attributes.values()
+        ]
+        numbers = [*flatten(tuple(given)), *[number for subject in nearby for number in subject.numbers]]
+        return any(subject.called.intersection(_LIMITS_OF_TYPES) for subject in nearby) or any(
+            isinstance(number, int | float) and not abs(number) <= _FAR for number in numbers
         )
-
-
-def _is_far(part: object) -> bool:
-    number = part.value if isinstance(part, Exactly | Literal) else None
-    return isinstance(number, int | float) and abs(number) > _SCREEN_REWRITES

@@ -6,17 +6,15 @@ keep its result from being built. And under the real engine, on examples of many
 
 from collections.abc import Iterator
 from functools import cache
-from random import Random
 from typing import NamedTuple
 
-from rewrite_engine.analysis.examples import OTHER_TYPES, USUAL_TYPES, Examples, Style, fires
+from rewrite_engine.analysis.examples import Examples, Neighbourhood, fires, inner_ops, term_text
 from rewrite_engine.analysis.subsumption import Reading, Subsumption, same_expression
 from rewrite_engine.checker.program import (
     Apply,
     Build,
     Expression,
     Literal,
-    Many,
     OpPattern,
     Pattern,
     Rule,
@@ -27,12 +25,17 @@ from rewrite_engine.checker.program import (
 from rewrite_engine.compiler.bodies import Body
 from rewrite_engine.compiler.conditions import ACCESSING
 from rewrite_engine.compiler.matchers import by_root
+from rewrite_engine.ir.graph import Graph
+from rewrite_engine.ir.types import Type
 from rewrite_engine.loader.programs import LoadedProgram
+from rewrite_engine.runtime.rule_set import RuleSet
 
 # They have a value for any numbers.
 _TOTAL = frozenset({"+", "-", "*", "u-", "u+", "const"})
-# Examples of each single type, and of mixed types. Few are needed, as the proof leaves only types open.
-_PER_TYPE, _MIXED = 6, 120
+# Few are needed, as the proof leaves only types open.
+_EXAMPLES = 250
+# Narrower integers are left out: as an i2 the literal 2 is negative, which no author has in mind.
+_BYTE = 8
 # Enough for the rule to get its turn in an example, if it ever does.
 _REWRITES = 50
 
@@ -68,7 +71,7 @@ class _Search:
         self.readings = cache(lambda k: self.subsumption.readings(loaded.rules[k], loaded.rules[k].pattern))
 
     def candidates(self, rule: Rule) -> Iterator[tuple[Rule, OpPattern | None]]:
-        for operand in (None, *_inner_ops(rule)):
+        for operand in (None, *inner_ops(rule)):
             part: Pattern = rule.pattern if operand is None else operand._replace(result=None)
             others = self.roots.get(rule.root.name if operand is None else operand.name, [])
             ours = self.subsumption.readings(rule, part) if others else []
@@ -119,30 +122,33 @@ class _Search:
     def confirmed(self, rule: Rule, other: Rule, operand: OpPattern | None) -> Shadow | None:
         pair = [each for each in self.loaded.rules if each is rule or each is other]
         alone, both = self.loaded.compile([rule]), self.loaded.compile(pair)
-        examples = Examples(pair, alone, Random(0))
-        usual = [Style(()), *[Style([type_]) for type_ in (*USUAL_TYPES, *examples.types)]] * _PER_TYPE
-        unusual = [Style([type_]) for type_ in OTHER_TYPES] * _PER_TYPE
-        unusual += [Style(examples.random.sample([*USUAL_TYPES, *OTHER_TYPES], 2)) for _ in range(_MIXED)]
-        shadow = None
-        for number, style in enumerate([*usual, *unusual]):
-            graph = examples.draw(rule, style)
-            if graph is None or not fires(rule, alone, graph, 1):
-                continue
-            if not fires(rule, both, graph, _REWRITES):
-                shadow = shadow or Shadow(rule, other, operand, examples.text(graph), None)
-                continue
-            exception = examples.text(graph)
-            if shadow is None or exception is None or number < len(usual):
-                return None
-            return shadow._replace(exception=exception)
-        return shadow
+        examples = Examples(rule, alone, Neighbourhood(()))
+        lost: list[Graph] = []
+        won: list[Graph] = []
+        for graph in filter(None, (examples.draw() for _ in range(_EXAMPLES))):
+            if not any(1 < type_.width < _BYTE for type_ in _types(graph)) and fires(rule, alone, graph, 1):
+                (won if fires(rule, both, graph, _REWRITES) else lost).append(graph)
+                if won and _is_plain(won[-1]):
+                    return None
+        if not lost or (won and not any(map(_is_plain, lost))):
+            return None
+        example, exception = (_shortest(graphs, alone) for graphs in (lost, won))
+        return None if won and exception is None else Shadow(rule, other, operand, example, exception)
 
 
-def _inner_ops(rule: Rule) -> list[OpPattern]:
-    """Those that every match has, unlike those under a `...`."""
-    parts = list(descend(rule.pattern))
-    optional = {id(inner) for part in parts if isinstance(part, Many) for inner in descend(part)}
-    return [part for part in parts if isinstance(part, OpPattern) and id(part) not in optional][1:]
+def _types(graph: Graph) -> set[Type]:
+    values = [*graph.entry.arguments, *[value for op in graph.entry.ops for value in op.values]]
+    return {value.type for value in values if value.type is not None}
+
+
+def _is_plain(graph: Graph) -> bool:
+    """Whether all its values have one type, which is static and no boolean."""
+    types = _types(graph)
+    return len(types) == 1 and all(type_.is_static and type_.width > 1 for type_ in types)
+
+
+def _shortest(graphs: list[Graph], compiled: RuleSet) -> str | None:
+    return min(filter(None, [term_text(graph, compiled) for graph in graphs]), key=len, default=None)
 
 
 def _is_repeat(general: Reading, special: Reading) -> bool:

@@ -115,12 +115,14 @@ class WatchedRun:
         original = self._originals.get(op, op)
         if original.form.problem is not None:
             return Miss(rule, op, Cause.MISFIT, original, detail=original.form.problem)
+        if op.block is not None:
+            return Miss(rule, op, Cause.UNREACHABLE)
         # To say that the op was dead helps nobody if the rule would not have applied to it anyway.
         miss = self._attempt_as_given(rule, original) if original is not op else None
         twin = op.values[0].forward if op.values else None
         if twin is not None:
             return miss or Miss(rule, op, Cause.MERGED, producer(twin))
-        return miss or Miss(rule, op, Cause.DEAD if op.block is None else Cause.UNREACHABLE)
+        return miss or Miss(rule, op, Cause.DEAD)
 
     def _lost_operand(self, miss: Miss) -> Miss | None:
         """The miss, if the rule applied to the graph as it was given, until an operand was rewritten."""

@@ -10,6 +10,7 @@ from rewrite_engine.compiler.conditions import Condition
 from rewrite_engine.compiler.explainers import attribute_holding
 from rewrite_engine.formats.listing import describe_value
 from rewrite_engine.formats.notation import Notation, data_text, id_text, name_text, shortened
+from rewrite_engine.ir.data import DynamicSize
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.diagnostics import NoValue
 from rewrite_engine.ir.graph import Op, Region, Result, Value, producer
@@ -82,6 +83,8 @@ class Wording:
         if isinstance(data, tuple):
             items = [*map(self.data, data[:_MAX_ITEMS]), *["..."] * (len(data) > _MAX_ITEMS)]
             return shortened(f"[{', '.join(items)}]", _MAX_TEXT)
+        if isinstance(data, DynamicSize):
+            return "?"
         if isinstance(data, Literal):
             return self.data(data.data)
         if isinstance(data, Deferred):

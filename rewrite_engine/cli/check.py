@@ -74,14 +74,13 @@ def _shadow(shadow: "Shadow") -> Diagnostic:
 
 
 def _loop(loop: "Loop", words: Sequence[str]) -> Diagnostic:
+    from rewrite_engine.analysis.loops import LONG_REWRITES
     from rewrite_engine.analysis.wording import mention
 
     if loop.is_cycle:
         message = f"the rules go round a cycle on `{loop.term}`"
-    elif loop.rewrites is None:
-        message = f"the rules spend the whole budget of work on `{loop.term}`"
     else:
-        message = f"the rules are still rewriting `{loop.term}` after a budget of {loop.rewrites:,} rewrites"
+        message = f"the rules are still rewriting `{loop.term}` after {LONG_REWRITES:,} rewrites"
     watch = terminal.command_line("apply", *words, "-e", loop.term, "--trace", "--stop-after", "10")
     advice = [f"the loop is made of {', '.join(map(mention, loop.rules))}", f"to watch it: {watch}"]
     return Diagnostic(message, loop.rules[0].root.span, "\n".join(advice), "finding")

@@ -109,7 +109,8 @@ def _account(account: "RuleAccount", is_one_node: bool) -> Iterator[str]:
         yield f"    help: the graph has {_either(account.near_names, 'and')}; the names must agree"
     for miss in account.misses:
         others = f" (and at {counted(miss.like - 1, 'more op')})" * (miss.like > 1)
-        yield f"  not at {miss.op}{others}:"
+        copy = f", for [{miss.copy}]" * bool(miss.copy)
+        yield f"  not at {miss.op}{copy}{others}:"
         yield f"    {miss.reason}"
         if miss.instead:
             yield f"    the rule {miss.instead} rewrote it instead"

@@ -153,11 +153,11 @@ class _TellingBody(Body):
             (name, part) for part in parts if isinstance(part, Variable) and (name := self._name(part))
         )
         for part in parts:
-            if not isinstance(part, Apply) or part.function not in FUNCTIONS:
+            if not isinstance(part, Apply) or part.function not in FUNCTIONS or part is expression:
                 continue
             names = list(map(self._name, part.arguments))
             if all(names) and FUNCTIONS[part.function].gives not in ("value", "any"):
-                yield f"{part.function}({', '.join(names)})", part._replace()
+                yield f"{part.function}({', '.join(names)})", part
 
     def _name(self, node: Expression) -> str:
         """The variable as the rule spells it; "" for anything else."""
