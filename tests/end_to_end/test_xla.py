@@ -37,11 +37,8 @@ class Chain:
         for _ in range(STEPS):
             self.earlier.append(x)
             y = self.rng.choice(moves * 2 + others + [self.arithmetic] * 4)(x)
-            x = (
-                y
-                if y.size <= MAX_ELEMENTS and y.ndim <= MAX_RANK and (y.size or self.rng.random() < 0.1)
-                else x
-            )
+            if y.size <= MAX_ELEMENTS and y.ndim <= MAX_RANK and (y.size or self.rng.random() < 0.1):
+                x = y
         return [x, self.rng.choice(self.earlier)]
 
     def with_axis(self, x):
@@ -109,7 +106,9 @@ class Chain:
         jnp, operands = self.jnp, self.rng.sample([x, self.rng.choice([self.partner(x), -x])], 2)
         ops = [jnp.add, jnp.subtract, jnp.maximum, jnp.minimum, lambda a, b: (a * b).clip(-LARGEST, LARGEST)]
         if x.dtype == "int32":
-            ops += [jnp.bitwise_and, jnp.bitwise_or, jnp.bitwise_xor, self.lax.div, self.lax.rem]
+            ops += [jnp.bitwise_and, jnp.bitwise_or, jnp.bitwise_xor]
+            # XLA's compiler crashes on a constant remainder by zero.
+            ops += [lambda a, b: self.lax.div(a, b | 1), lambda a, b: self.lax.rem(a, b | 1)]
         return self.rng.choice(ops)(*operands)
 
     def select(self, x):
