@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from support.json_graphs import DECLARATIONS, const, exactly, graphs, mistakes, node, read, typed, written
 
 from rewrite_engine.formats.json_graph import graph_from_data, graph_to_data, streaming
-from rewrite_engine.formats.json_graph.building import MAX_MISTAKES
+from rewrite_engine.formats.json_graph.building import MAX_MISTAKES, Scope
 from rewrite_engine.formats.json_graph.model import MAX_REGION_NESTING
 from rewrite_engine.ir.data import MAX_DATA_NESTING, DynamicSize
 from rewrite_engine.ir.diagnostics import InputError, Source
@@ -299,6 +299,23 @@ def test_long_runs_of_nodes_keep_the_odd_ones(odd):
     result = read(graph)
     assert written(result) == graph
     assert result.entry.ops[0].uses == 900
+
+
+@pytest.mark.parametrize("layout", [{}, {"indent": 1}, {"separators": (",", ":")}], ids=str)
+@pytest.mark.parametrize("sort_keys", [False, True])
+@pytest.mark.parametrize("id_of", [int, "v{}".format])
+def test_sorted_keys_and_integer_ids_are_read_in_runs(id_of, sort_keys, layout, monkeypatch):
+    nodes = [const(id_of(0), 0)]
+    for k in range(1, 2000):
+        operands = [id_of(k - 1), id_of(0), id_of(k // 2), "x"][: 4 if k % 500 == 0 else k % 4]
+        nodes.append(node(id_of(k), "f", *operands) if operands else const(id_of(k), k % 3))
+    graph = {"version": 1, "inputs": ["x"], "nodes": nodes, "outputs": []}
+    decoded, add_node = [], Scope.add_node
+    monkeypatch.setattr(Scope, "add_node", lambda scope, each: decoded.append(each) or add_node(scope, each))
+    result = read(json.dumps(graph, sort_keys=sort_keys, **layout))
+    assert written(result) == graph
+    assert len(decoded) < 200
+    assert result.source.largest_id == (1999 if id_of is int else 0)
 
 
 @pytest.mark.parametrize(

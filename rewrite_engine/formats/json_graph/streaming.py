@@ -7,6 +7,7 @@ first of each kind takes the general path, which makes every check and confirms 
 
 import re
 from collections.abc import Hashable
+from functools import cache
 from itertools import islice
 
 from rewrite_engine.formats.json_graph.building import Scope
@@ -24,14 +25,26 @@ WINDOW = 1 << 14
 NODES_BETWEEN_TRIES = 64
 
 # `_` is a space where `json.dumps` puts one, and `~` is nothing; elsewhere both are any white space.
+# `'` is the quote around an id, if ids are strings, and `@` the id.
 _PLAIN_NODE = (
-    r'\{~"id":_"([^"\0-\37]++)(",_"op":_"[^"]*+"(?:,_"inputs":_\[~|))'
-    r'(?:"([^"]++)"(?:,_"([^"]++)"(?:(,_"[^\]]*+)|)|)|)'
+    r""""id":_'(@)(',_(?:"op":_"[^"]*+"(?:,_"inputs":_\[~|)|"inputs":_\[~))"""
+    r"(?:'(@)'(?:,_'(@)'(?:(,_'[^\]]*+)|)|)|)"
     r"([^}]*+\}(?:|[^}]*+\})),[ \n\r\t]*+(?=\{)|(?s:(.+))"
 )
-_AS_DUMPED = _PLAIN_NODE.replace("_", " ").replace("~", "")
-_ANY_SPACING = _PLAIN_NODE.replace("~", "_").replace("_", r"[ \n\r\t]*+")
-_MORE_OPERANDS = r'(?:,[ \n\r\t]*+"[^"]++"[ \n\r\t]*+)++'
+# Sorted keys put this before the id.
+_FRONT = r'("attrs":_\{[^{}]*+\},_|)'
+_MORE_OPERANDS = "(?:,_'@'_)++"
+_NODE_START = r'(?s)\{\s*+(?:"attrs".*?)?"id":\s*+(")?[^,]*+,\s*+("inputs")?'
+
+# The text between a node's id and its operands; with sorted keys, after what precedes the id.
+_Head = str | tuple[str, str]
+
+
+@cache
+def _pattern(template: str, quote: str, as_dumped: bool = False) -> re.Pattern[str]:
+    spaced = template.replace("~", "").replace("_", " ") if as_dumped else template.replace("~", "_")
+    id_ = r'[^"\0-\37]++' if quote else "(?:0|[1-9][0-9]{0,17}+)(?![0-9])"
+    return re.compile(spaced.replace("_", r"[ \n\r\t]*+").replace("'", quote).replace("@", id_))
 
 
 def stream_object(cursor: Cursor, scope: Scope) -> Fields:
@@ -66,20 +79,35 @@ class _RunReader:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.forms: dict[Hashable, Form] = {}
+        self.quote = '"'  # none, if ids are integers
+        self.is_sorted = False
         # Unknown keys mostly differ from node to node, so the tail is cut again, at the first of them.
         self.marker = ""
         self.forms_before_marker: dict[Hashable, tuple[Form, tuple[str, ...]]] = {}
+
+    def _choose_pattern(self, text: str, start: int) -> re.Pattern[str]:
+        """The one that suits the node at `start`."""
+        found = re.compile(_NODE_START).match(text, start, start + WINDOW)
+        self.quote = '"' if found is None or found[1] else ""
+        self.is_sorted |= found is not None and (bool(found[2]) or '"attrs"' in found[0])
+        as_dumped = text.startswith(('{"id": ', '{"attrs": '), start)
+        return _pattern(r"\{~" + _FRONT * self.is_sorted + _PLAIN_NODE, self.quote, as_dumped)
 
     def read(self, cursor: Cursor) -> bool:
         """Read the plain nodes that come next, each with its comma. Returns whether there were any."""
         text, start, scope, forms = cursor.text, cursor.position, self.scope, self.forms
         block, values = scope.block, scope.values
         append, claim, first = block.ops.append, values.setdefault, len(block.ops)
-        pattern = re.compile(_AS_DUMPED if text.startswith('{"id": "', start) else _ANY_SPACING)
+        pattern = self._choose_pattern(text, start)
         # Without escapes, an id's text is the id.
         escape = text.find("\\", start, start + WINDOW)
         end = min(start + WINDOW, len(text)) if escape < 0 else escape
-        for id_, head, a, b, others, tail, rest in pattern.findall(text, start, end):
+        nodes = pattern.findall(text, start, end)
+        if self.is_sorted:
+            nodes = [
+                (id_, (front, head), a, b, c, tail, rest) for front, id_, head, a, b, c, tail, rest in nodes
+            ]
+        for id_, head, a, b, others, tail, rest in nodes:
             try:
                 if b and not others:
                     x, y = values[a], values[b]
@@ -107,19 +135,29 @@ class _RunReader:
             append(op)
             if op.results is not None or claim(id_, op) is not op:
                 scope.name_last_node(id_)
+        if not self.quote:
+            self._number(block.ops[first:])
         cursor.move(end)
         return end > start
+
+    def _number(self, ops: list[Op]) -> None:
+        """Turn ids that were cut out as text into integers."""
+        builder, ids = self.scope.builder, [int(op.id or 0) for op in ops]
+        builder.largest_id = max([builder.largest_id, *ids])
+        for op, id_ in zip(ops, ids, strict=True):
+            op.id = id_
 
     def _operands(self, a: str, b: str, others: str) -> tuple[Value, ...]:
         """Raises KeyError unless all are ids that are defined above."""
         values = self.scope.values
         if not others:
             return (values[a], values[b]) if b else (values[a],) if a else ()
-        if not re.fullmatch(_MORE_OPERANDS, others):
+        if not _pattern(_MORE_OPERANDS, self.quote).fullmatch(others):
             raise KeyError(others)
-        return tuple([values[name] for name in (a, b, *others.split('"')[1::2])])
+        names = others.split('"')[1::2] if self.quote else others.replace(",", " ").split()
+        return tuple([values[name] for name in (a, b, *names)])
 
-    def _read_with_unknown_keys(self, id_: str, head: str, a: str, b: str, others: str, tail: str) -> bool:
+    def _read_with_unknown_keys(self, id_: str, head: _Head, a: str, b: str, others: str, tail: str) -> bool:
         known, marker, rest = tail.partition(self.marker)
         try:
             operands = self._operands(a, b, others)
@@ -135,16 +173,18 @@ class _RunReader:
             self.scope.name_last_node(id_)
         return True
 
-    def _read_new_kind(self, id_: str, head: str, a: str, b: str, others: str, tail: str) -> bool:
+    def _read_new_kind(self, id_: str, head: _Head, a: str, b: str, others: str, tail: str) -> bool:
         """Take the general path, and note the form if it may be shared. False if the cut was wrong."""
-        scope = self.scope
-        operands = f'"{a}","{b}"{others}' if b else f'"{a}"' if a else ""
-        node = decode_whole(f'{{"id":"{id_}{head}{operands}{tail}')
+        scope, quote = self.scope, self.quote
+        front, middle = ("", head) if isinstance(head, str) else head
+        operands = ",".join([quote + name + quote for name in (a, b) if name]) + others
+        node = decode_whole(f'{{{front}"id":{quote}{id_}{middle}{operands}{tail}')
         if node is None:
             return False
         mistakes = scope.builder.mistake_count
         op = scope.add_node(node)
-        all_cut_out = operands.count('"') == 2 * len(op.operands)
+        cut_out = operands.count('"') / 2 if quote else operands.count(",") + bool(a)
+        all_cut_out = cut_out == len(op.operands)
         if not all_cut_out or op.regions or op in scope.unsettled or mistakes != scope.builder.mistake_count:
             return True
         types = op.form.operand_types
