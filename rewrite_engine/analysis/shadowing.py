@@ -67,6 +67,7 @@ class _Search:
     def __init__(self, loaded: LoadedProgram) -> None:
         self.loaded = loaded
         self.subsumption = Subsumption(loaded.declarations)
+        self.compiled = loaded.compile(loaded.rules)
         self.roots = by_root(loaded.rules)
         self.readings = cache(lambda k: self.subsumption.readings(loaded.rules[k], loaded.rules[k].pattern))
 
@@ -126,13 +127,17 @@ class _Search:
         lost: list[Graph] = []
         won: list[Graph] = []
         for graph in filter(None, (examples.draw() for _ in range(_EXAMPLES))):
-            if not any(1 < type_.width < _BYTE for type_ in _types(graph)) and fires(rule, alone, graph, 1):
+            if any(1 < type_.width < _BYTE for type_ in _types(graph)):
+                continue
+            if _is_plain(graph) and operand is not None and not fires(other, both, graph, _REWRITES):
+                return None
+            if fires(rule, alone, graph, 1):
                 (won if fires(rule, both, graph, _REWRITES) else lost).append(graph)
-                if won and _is_plain(won[-1]):
-                    return None
+            if won and _is_plain(won[-1]):
+                return None
         if not lost or (won and not any(map(_is_plain, lost))):
             return None
-        example, exception = (_shortest(graphs, alone) for graphs in (lost, won))
+        example, exception = (_shortest(graphs, self.compiled) for graphs in (lost, won))
         return None if won and exception is None else Shadow(rule, other, operand, example, exception)
 
 

@@ -62,7 +62,9 @@ def command(
     if not inputs.rules:
         raise click.UsageError("there are no rules to explain; they come before the graph")
     loaded = shared.read_program(inputs.rules, only, skip)
-    rules = load_rules(inputs.rules, only=only, skip=skip)
+    # The files are not read again, as one may be a pipe.
+    rules = load_rules()
+    rules.compiled = loaded.compile(loaded.rules)
     graph = inputs.read_graph(rules, opt_tool)
     options = Options(not no_dce, not no_cse, hints, max_rewrites)
     with working():

@@ -36,6 +36,7 @@ FINE = {
     "a rare gap": "sub(x, const(c)) => x where c % 1009 != 517\nsub(x, const(c)) => neg(x)",
     "a result with no value": "div(x, const(c)) => mul(x, 1 / (c - 977))\ndiv(x, const(c)) => x",
     "types decide": "add(x, y) => arith.addi(x, y)\nadd(x, y) => arith.addf(x, y)",
+    "an operand that may stay": "neg(x) => 0.5\nadd(neg(x), y) => 0.5",
     "an attribute": "pool(x) => reduce(x)\npool(x, size=1) => x",
     "a rebuilding rule": "add(const(c), x) => add(x, const(c))\nadd(x, 0) => x",
     "a countdown": "count(const(n)) => count(n - 1) where n > 0",

@@ -258,6 +258,10 @@ def test_rules_that_never_end_are_reported_as_apply_does(tmp_path):
     assert "go round a cycle" in run("explain", tmp_path / "my.rules", "-e", "ping(a)", status=1).stderr
 
 
+def test_rules_may_come_through_a_pipe():
+    assert "fired once" in run("explain", "/dev/stdin", "-e", "neg(neg(a))", stdin="neg(neg(x)) => x").stdout
+
+
 def test_control_characters_are_escaped(explain):
     shown = explain("neg(neg(x)) => x", 'in a\np = bad\x1b[2J(a) {"k\\u001b": 1}\nq = neg(p)\nout q')
     assert "\x1b" not in shown and "bad\\x1b[2J" in shown
