@@ -38,6 +38,7 @@ _INSPECTING = {
     "reify_shape",
     "type",
 }
+_STATED = "op.form.result_types"
 _BUILDING = {"reify_dim", "reify_shape"}
 
 
@@ -65,17 +66,11 @@ class Body:
     @property
     def forwarded(self) -> str | None:
         """The operand that the rule just hands on, if that needs no function."""
-        rule, signature = self.rule, self.declarations.get(self.rule.root.name)
-        if rule.clauses or not isinstance(rule.result, Variable) or self.parameters != [rule.result.name]:
+        result = self.rule.result
+        if self.rule.clauses or not isinstance(result, Variable) or self.parameters != [result.name]:
             return None
-        if (
-            signature is None
-            or [slot.count_ for slot in signature.results] != ["one"]
-            or "terminator" in signature.traits
-        ):
-            return None
-        source, lists = self.way.bindings[rule.result.name]
-        return rule.result.name if source.startswith("«v") and source.endswith("»") and not lists else None
+        is_plain = self._has_one_result() and not self._meets_terminators() and self._is_operand(result.name)
+        return result.name if is_plain else None
 
     def lines(self) -> list[str]:
         function = self.function
@@ -128,8 +123,8 @@ class Body:
         if result is None:
             function.lines.append("new = run.erasure(op)")
         else:
-            source = function.result(result, "op.form.result_types")
-            function.lines.append(f"new = run.replacement(op, {source})")
+            source = f"run.replacement(op, {function.result(result, _STATED)})"
+            function.lines.append(f"new = {self._if_built_before(result)}{source}")
             function.lines += ["run.check_changes(op, new)"] * self.may_rebuild
             if _may_reach_root_or_users(self.rule, _reached(result, self.lets)):
                 function.lines.append("run.check_sources(op, new)")
@@ -140,6 +135,32 @@ class Body:
                 f"run.check_memory(op, new, {tuple_of(accessing)}, {tuple_of(self._inner_ops(UNDECLARED))})"
             )
         function.lines.append(f"return {self.index}, new, {tuple_of(self._inner_ops(UNDECLARED))}")
+
+    def _if_built_before(self, result: Expression) -> str:
+        """The commonest result is one op on matched values, and the builder soon knows its form."""
+        if not isinstance(result, Build) or result.attributes or result.regions or not self._has_one_result():
+            return ""
+        names = [
+            part.name
+            for part in result.operands
+            if isinstance(part, Variable) and self._is_operand(part.name)
+        ]
+        if result.grouped or len(names) != len(result.operands):
+            return ""
+        operands = list(map(self.function.name, names))
+        key = tuple_of(
+            [self.function.module.op_name(result.name), _STATED, *(f"{name}.type" for name in operands)]
+        )
+        return f"(Op(form, {tuple_of(operands)}),) if (form := run.forms.get({key})) else "
+
+    def _has_one_result(self) -> bool:
+        signature = self.declarations.get(self.rule.root.name)
+        return signature is not None and [slot.count_ for slot in signature.results] == ["one"]
+
+    def _is_operand(self, name: str) -> bool:
+        """Whether the pattern binds `name` to one operand of a matched op."""
+        source, lists = self.way.bindings.get(name, ("", 0))
+        return source.startswith("«v") and source.endswith("»") and not lists
 
     def _meets_terminators(self) -> bool:
         names = [self.rule.root.name, *(part.name for part in self.parts if isinstance(part, Build))]

@@ -62,6 +62,11 @@ class Signature(NamedTuple):
         return bool(self.reads or self.writes or self.frees) or "allocates" in self.traits
 
     @property
+    def has_expressions(self) -> bool:
+        """Whether more than the types of a node decides if it fits."""
+        return bool(self.requires) or any(slot.computed for slot in (*self.operands, *self.results))
+
+    @property
     def group_count(self) -> int:
         """How many operand slots are optional or variadic. Above one, MLIR wants operandSegmentSizes."""
         return sum(slot.count_ != "one" for slot in self.operands)

@@ -241,9 +241,8 @@ def walk_blocks(regions: Iterable[Region]) -> Iterator[Block]:
     while pending:
         block = pending.pop()
         yield block
-        pending += [
-            inner for op in block.ops if op.regions for region in op.regions for inner in region.blocks
-        ][::-1]
+        holders = [op for op in block.ops if op.regions]
+        pending += [inner for op in holders for region in op.regions for inner in region.blocks][::-1]
 
 
 def walk(regions: Iterable[Region]) -> Iterator[Op]:

@@ -34,7 +34,7 @@ class Binder:
         self.declarations = declarations
         self.hints = hints
         self.named = named
-        self._fitting: set[tuple[str, Types, Types, tuple[int, ...]]] = set()
+        self._fitting: dict[tuple[str, Types, Types], tuple[int, ...]] = {}
 
     def bind_graph(self, graph: Graph) -> None:
         for op in walk(graph.regions):
@@ -61,14 +61,16 @@ class Binder:
         if signature is not None and "constant" in signature.traits and form.unaccounted <= {"value"}:
             _read_constant(form)
 
+    def _is_looked_at(self, form: Form, signature: Signature | None) -> bool:
+        return self.named is None or form.name in self.named or bool(signature and signature.declares_effects)
+
     def _account_for_attributes(self, form: Form, signature: Signature | None) -> None:
-        wanted = self.named is None or form.name in self.named or (signature and signature.declares_effects)
         unaccounted = [REGIONS] if form.region_count else []
         for name, attribute in form.attributes.items():
             spec = signature.attributes.get(name) if signature else None
             if name == SEGMENT_SIZES:
                 continue
-            if spec is None and wanted:
+            if spec is None and self._is_looked_at(form, signature):
                 form.data[name] = attribute.decode(None)
             if spec is not None and (spec.hint or is_default(spec, form.data[name])):
                 continue
@@ -84,14 +86,17 @@ class Binder:
             raise Misfit(
                 "it has regions, and no `regions` trait" if form.region_count else "it has no regions"
             )
-        form.segments = segments_of(signature, form.attributes, len(form.operand_types))
-        form.data = declared_data(signature, form.attributes)
-        if signature.requires or any(slot.computed for slot in (*signature.operands, *signature.results)):
+        key = (form.name, form.operand_types, form.result_types)
+        known = None if SEGMENT_SIZES in form.attributes else self._fitting.get(key)
+        form.segments = segments_of(signature, form.attributes, len(key[1])) if known is None else known
+        has_expressions = known is None and signature.has_expressions
+        decodes_all = has_expressions or self._is_looked_at(form, signature)
+        form.data = declared_data(signature, form.attributes, decodes_all)
+        if known is None:
             self.inference(form).check()
-        elif (key := (form.name, form.operand_types, form.result_types, form.segments)) not in self._fitting:
-            # Only types matter here, so thousands of different constants take one check.
-            self.inference(form).check()
-            self._fitting.add(key)
+            if not has_expressions and SEGMENT_SIZES not in form.attributes:
+                # Only types matter to this op, so thousands of different constants take one check.
+                self._fitting[key] = form.segments
         if "constant" in signature.traits:
             type_, value = form.result_types[0], form.data["value"]
             if type_ is None or has_numbers(type_):
@@ -105,11 +110,18 @@ class Binder:
         )
 
 
-def declared_data(signature: Signature, attributes: Mapping[str, Attribute]) -> dict[str, Data]:
-    """The declared attributes as plain data, with their defaults. Raises Misfit."""
-    data = {}
+def declared_data(
+    signature: Signature, attributes: Mapping[str, Attribute], decodes_all: bool = True
+) -> dict[str, Data]:
+    """The declared attributes as plain data, with their defaults. Raises Misfit.
+
+    Without `decodes_all`, those that cannot be wrong stay as they are.
+    """
+    data: dict[str, Data] = {}
     for name, spec in signature.attributes.items():
-        if name in attributes:
+        if name in attributes and not decodes_all and spec.kind.name == "any":
+            data[name] = attributes[name]
+        elif name in attributes:
             try:
                 data[name] = spec.kind.normalise(attributes[name].decode(spec.kind))
             except ValueError as error:

@@ -33,7 +33,8 @@ class Builder(StepCounter):
         self.home = ""  # the dialect of the rule's root
         # The block being swept, if a new constant would merge at once with an equal one that is in it.
         self.merging_in: Block | None = None
-        self._forms: dict[Hashable, Form | None] = {}
+        # By a request's key, the stated types and each operand's type. Generated code looks here first.
+        self.forms: dict[Hashable, Form | None] = {}
         self._needs: dict[Hashable, Types] = {}
         self._constants: dict[Hashable, Form] = {}
         self._picked: dict[Hashable, Op] = {}
@@ -54,7 +55,7 @@ class Builder(StepCounter):
                 parts.append(type(operand))
                 are_values = False
         key = tuple(parts)
-        form = self._forms.get(key)
+        form = self.forms.get(key)
         if form is None:
             return self._build_anew(request, operands, stated, key, are_values)
         if not are_values:
@@ -78,13 +79,13 @@ class Builder(StepCounter):
         are_values: bool,
     ) -> Any:
         if are_values:
-            if key not in self._forms:
-                self._forms[key] = self._new_form(request, tuple([item.type for item in operands]), stated)
-            return self.build(request, operands, stated) if self._forms[key] else Deferred(request, operands)
+            if key not in self.forms:
+                self.forms[key] = self._new_form(request, tuple([item.type for item in operands]), stated)
+            return self.build(request, operands, stated) if self.forms[key] else Deferred(request, operands)
         filled = self._fill(request, operands, stated)
         op = Deferred(request, operands) if filled is None else self.build(request, filled, stated)
         if type(op) is Op and all(isinstance(item, (Value, *NUMBERS)) for item in operands):
-            self._forms[key] = op.form
+            self.forms[key] = op.form
         return op
 
     def build_grouped(self, request: Request, groups: tuple[Any, ...], stated: Types | None = None) -> Any:

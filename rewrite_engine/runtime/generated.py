@@ -5,7 +5,7 @@ from math import inf, nan
 from sys import intern
 
 from rewrite_engine.ir.data import DynamicSize, Record
-from rewrite_engine.ir.graph import producer
+from rewrite_engine.ir.graph import Op, producer
 from rewrite_engine.ir.types import parse_type
 from rewrite_engine.runtime.context import Unchanged
 from rewrite_engine.runtime.functions import FUNCTIONS, is_constant, kind_of, operand_group
