@@ -55,9 +55,6 @@ class Program(Writer):
         parameters = [f"%{letter}{type_}: {type_}" for letter in "ab" for type_ in TYPES]
         for _ in range(STATEMENTS):
             self.statement()
-        for type_ in TYPES:
-            for value in self.pools[type_][2:][-4:]:
-                self.show(value, type_)
         head = f"func.func @{name}({', '.join(parameters)}, %m: {BUFFER}, %n: {BUFFER}) {{"
         return "\n".join([head, *self.lines, "return", "}"])
 
@@ -103,6 +100,8 @@ class Program(Writer):
         for _ in range(self.rng.randint(1, 3) if kind == self.arithmetic else 1):
             if made := kind(type_):
                 self.pools[made[1]].append(made[0])
+        if made and made[1] in TYPES:
+            self.show(*made)
 
     def arithmetic(self, type_):
         rng, a = self.rng, self.value(type_)
@@ -153,9 +152,7 @@ class Program(Writer):
                 return fresh, BUFFER
             case "extract" if self.pools[TENSOR]:
                 snapshot = self.rng.choice(self.pools[TENSOR][-2:])
-                element = self.emit(f"tensor.extract {snapshot}[{self.index()}] : {TENSOR}")
-                self.show(element, "i32")
-                return element, "i32"
+                return self.emit(f"tensor.extract {snapshot}[{self.index()}] : {TENSOR}"), "i32"
         return self.emit(f"bufferization.to_tensor {buffer} : {BUFFER} to {TENSOR}"), TENSOR
 
     def body(self, type_, *arguments):
@@ -226,10 +223,8 @@ def test_random_programs_print_the_same(seed, mlir_opt, mlir_runner):
     [before] = normal_forms(mlir_opt, ["\n".join([PRINTING, *functions, main_function(rng)])])
     result = simplified(before, "@all")
     assert sum(map(bool, result.rules.values())) > 20
-    # Some reads of snapshots become loads, and stores in between hold others back.
-    after = result.graph.to_text()
-    assert result.rules["load_from_buffer"] > 0
-    assert "tensor.extract" in after
-    wanted = printed(before, mlir_opt, mlir_runner)
+    after, wanted = result.graph.to_text(), printed(before, mlir_opt, mlir_runner)
     assert len(wanted) > PROGRAMS * CALLS
     assert printed(after, mlir_opt, mlir_runner) == wanted
+    # Some reads of snapshots became loads, and stores in between held others back.
+    assert 0 < after.count("tensor.extract") < before.count("tensor.extract")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support.libraries import SCALE, simplified
 
-CHAINS, STEPS, MAX_ELEMENTS, MAX_RANK = 8, 9, 200, 4
+CHAINS, STEPS, MAX_ELEMENTS, MAX_RANK = 16, 8, 200, 4
 # Products and sums are clipped to this, which even `bfloat16` holds exactly.
 LARGEST = 99
 
@@ -42,8 +42,12 @@ class Chain:
         return [x, self.rng.choice(self.earlier)]
 
     def with_axis(self, x):
-        x = self.jnp.atleast_1d(x)
+        x = x.reshape(x.shape or (1,))
         return x, self.rng.randrange(x.ndim)
+
+    def clip(self, x, largest=LARGEST):
+        """Not `jnp.clip`, which is lowered to a call, and so would hide its neighbours from the rules."""
+        return self.lax.clamp(np.asarray(-largest, x.dtype), x, np.asarray(largest, x.dtype))
 
     def partner(self, x):
         """Another array like `x`."""
@@ -90,7 +94,7 @@ class Chain:
         return self.lax.pad(x, np.asarray(choose([0, 0, 7]), x.dtype), amounts)
 
     def flip(self, x):
-        return self.jnp.flip(x, self.rng.sample(range(x.ndim), self.rng.randint(0, x.ndim)))
+        return self.lax.rev(x, self.rng.sample(range(x.ndim), self.rng.randint(0, x.ndim)))
 
     def window(self, x):
         x, axis = self.with_axis(x)
@@ -100,11 +104,13 @@ class Chain:
 
     def convert(self, x):
         middle = self.rng.choice(["bool", "int8", "int16", "int32", "bfloat16", "float16", "float32"])
-        return x.clip(-LARGEST, LARGEST).astype(middle).astype(self.rng.choice(["int32", "float32"]))
+        if x.dtype == "int32" and self.rng.random() < 0.5:
+            middle = "uint8"  # it wraps an integer, but leaves a negative float undefined
+        return self.clip(x).astype(middle).astype(self.rng.choice(["int32", "float32"]))
 
     def arithmetic(self, x):
         jnp, operands = self.jnp, self.rng.sample([x, self.rng.choice([self.partner(x), -x])], 2)
-        ops = [jnp.add, jnp.subtract, jnp.maximum, jnp.minimum, lambda a, b: (a * b).clip(-LARGEST, LARGEST)]
+        ops = [jnp.add, jnp.subtract, jnp.maximum, jnp.minimum, lambda a, b: self.clip(a * b)]
         if x.dtype == "int32":
             ops += [jnp.bitwise_and, jnp.bitwise_or, jnp.bitwise_xor]
             # XLA's compiler crashes on a constant remainder by zero.
@@ -117,16 +123,16 @@ class Chain:
         return lax.select(self.rng.choice([mask, ~mask]), *self.rng.sample([x, y, self.partner(x)], 2))
 
     def multiply_matrices(self, x):
-        x = self.jnp.atleast_1d(x).clip(-LARGEST, LARGEST)
+        x = self.clip(self.with_axis(x)[0])
         order = self.rng.sample(range(x.ndim), x.ndim)
         summed, *batch = self.rng.sample(range(x.ndim), self.rng.randint(1, min(2, x.ndim)))
         numbers = ([summed], [order[summed]]), (batch, [order[axis] for axis in batch])
-        product = self.lax.dot_general(x.transpose(order), self.partner(x).clip(-3, 3), numbers)
-        return self.transpose(product).clip(-LARGEST, LARGEST)
+        product = self.lax.dot_general(x.transpose(order), self.clip(self.partner(x), 3), numbers)
+        return self.clip(self.transpose(product))
 
     def reduce(self, x):
         x, axis = self.with_axis(x)
-        return x.sum(axis, keepdims=self.rng.random() < 0.5).clip(-LARGEST, LARGEST)
+        return self.clip(x.sum(axis, keepdims=self.rng.random() < 0.5))
 
     def control(self, x):
         if self.rng.random() < 0.5:
