@@ -38,7 +38,7 @@ def dictionary_text(entries: Iterable[tuple[str, str]], opener: str = "{", close
     for name, text in entries:
         if not name:
             raise ValueError("an attribute's name cannot be empty")
-        key = name if _BARE_NAME.fullmatch(name) else quote(name)
+        key = name if (name.isidentifier() and name.isascii()) or _BARE_NAME.fullmatch(name) else quote(name)
         pieces += (", ", key) if text == "unit" else (", ", key, " = ", text)
     pieces[:1] = (opener,)
     pieces.append(closer)

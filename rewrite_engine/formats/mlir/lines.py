@@ -16,9 +16,10 @@ from rewrite_engine.ir.graph import Block, Op, Types, Value
 # Longer lines hold large constants, which are not worth copying and hashing.
 MAX_SHARED_LINE = 4096
 
-# The empty alternative makes each match start where the last one ended.
+# The last, empty alternative makes each match start where the one before ended. The others stand for `?`,
+# which is slower after a group.
 _LINE = re.compile(
-    rf'\s*+(?:%({LOCAL_NAME}) = )?("[^"]*+")\((?:%([^,)]++)(?:, %([^,)]++)(?:, %([^)]++))?)?)?\)'
+    rf'\s*+(?:%({LOCAL_NAME}) = |)("[^"]*+")\((?:%([^,)]++)(?:, %([^,)]++)(?:, %([^)]++)|)|)|)\)'
     rf"(.{{0,{MAX_SHARED_LINE}}}+)|",
     re.A,
 )

@@ -104,9 +104,11 @@ class _Writer:
                 self.flush()
 
     def _successors(self, op: Op, labels: dict[Block, str]) -> str:
+        if not op.successors:
+            return ""
         if not all(block in labels for block in op.successors):
             raise cannot_write(op, "a successor is no block of the region that holds it")
-        return f"[{', '.join([labels[block] for block in op.successors])}]" if op.successors else ""
+        return f"[{', '.join([labels[block] for block in op.successors])}]"
 
     def _regions(self, op: Op, indent: str) -> _Task:
         write, inner = self.lines.append, indent + "  " if len(indent) < MAX_INDENT else indent
@@ -134,4 +136,5 @@ class _Writer:
         if value.type is None:
             raise cannot_write(value, "it has no type", TYPE_HELP)
         type_ = value.extra if self.was_read and value.extra else value.type.text
-        return f"{self.names.claim(value)}: {type_}" + (f" {value.location}" if value.location else "")
+        text = f"{self.names.claim(value)}: {type_}"
+        return f"{text} {value.location}" if value.location else text
