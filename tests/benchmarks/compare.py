@@ -88,7 +88,7 @@ def parse_arguments():
 
 def main():
     options = parse_arguments()
-    show("machine", [machine()], options.update_docs)
+    show("machine", [machine(), f"Rounds for each figure: {options.repeats}."], options.update_docs)
     with tempfile.TemporaryDirectory(prefix="rewrite-engine-benchmarks-") as folder:
         bench = Bench(Path(folder), options.seed, options.peer_python)
         plan = Plan(bench, options.ops, options.repeats, options.workloads)
