@@ -51,7 +51,8 @@ def check_keywords(signature: Signature | None, call: tree.Call) -> None:
             raise Mistake(
                 f"rules cannot name the attribute `{name}`", keyword.span, "write each group as a list"
             )
-        if signature is not None and name is not None and "." not in name:
+        takes_any_regions = name == "regions" and isinstance(keyword.value, tree.Name) and keyword.value.name == "_"
+        if signature is not None and name is not None and "." not in name and not takes_any_regions:
             _check_declared(signature, name, keyword.span)
         given.add(name)
     if signature is not None:

@@ -59,9 +59,8 @@ def _entries(node: tree.Expression, names: Names) -> Iterator[Closure]:
 
 
 def _only_writes(signature: Signature) -> bool:
-    return bool(signature.writes) and not (
-        signature.reads or signature.frees or signature.views or {"allocates", "regions"} & signature.traits
-    )
+    does_more = signature.reads or signature.frees or signature.views or "allocates" in signature.traits
+    return bool(signature.writes) and not does_more
 
 
 def _unpack(target: tree.Expression, entry: Closure) -> Iterator[tuple[str, Closure]]:

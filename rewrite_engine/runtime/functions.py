@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rewrite_engine.ir import types
 from rewrite_engine.ir.data import DynamicSize, LargeElements, Opaque, flatten
 from rewrite_engine.ir.diagnostics import NotKnown, NoValue
-from rewrite_engine.ir.graph import Op, Value, producer
+from rewrite_engine.ir.graph import PURE, Op, Value, producer
 from rewrite_engine.ir.numbers import FLOAT_FORMATS, as_signed, as_unsigned, has_numbers, round_float
 from rewrite_engine.ir.types import Type
 from rewrite_engine.runtime.operators import check_bits, check_length, multiply
@@ -193,6 +193,8 @@ def written(value: Any) -> tuple[Value, ...]:
     op = op_of(value)
     if op.form.signature is None:
         raise NoValue(f"{op.form.name} is not declared")
+    if any(region.effect != PURE for region in op.regions):
+        raise NoValue(f"the ops inside {op.form.name} have effects of their own")
     return buffers_in(op, op.form.signature.writes)
 
 

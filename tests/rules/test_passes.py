@@ -189,6 +189,17 @@ def test_a_users_op_goes_if_it_only_writes(effects, goes):
     assert left == ([] if goes else ["memref.alloc", "my.clear", "memref.dealloc"])
 
 
+@pytest.mark.parametrize(("inside", "goes"), [("", True), ('"my.print"() : () -> ()', False)])
+def test_a_fill_goes_unless_its_body_has_effects(inside, goes):
+    fill = f"""
+        "linalg.fill"(%x, %b) <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{ ^bb0(%in: f32, %out: f32):
+          {inside}
+          "linalg.yield"(%in) : (f32) -> ()
+        }}) : (f32, memref<?xf32>) -> ()
+    """
+    assert (names_left(fill) == []) == goes
+
+
 def test_a_store_that_lets_the_buffer_escape_stays():
     escape = """
         %slot = "memref.get_global"() <{name = @slot}> : () -> memref<memref<?xf32>>
