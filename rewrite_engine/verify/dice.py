@@ -73,7 +73,7 @@ class Dice:
             self._rejected[key] = self.genes.pop(key)
 
     def used(self) -> Genes:
-        return {key: self.genes[key] for key in self.trail}
+        return {key: self.genes[key] for key in self.trail if key in self.genes}
 
 
 def fold_sign(number: int) -> int:

@@ -55,6 +55,7 @@ class Draft:
         self.number_sites: dict[str, NumberSite] = {}
         self.attribute_sites: dict[str, str] = {}
         self.near = list(self.subject.numbers)
+        self.root_is_free = False  # whether the root's type is not wholly inferred
         self.is_blurred = False  # whether some type is stated otherwise than it is inferred
 
     def argument(self, type_: Type, name: str = "t") -> Value:

@@ -12,7 +12,7 @@ from rewrite_engine.checker.program import Apply, Compare, Expression, Local, Va
 from rewrite_engine.compiler.expressions import FunctionCompiler
 from rewrite_engine.compiler.module import Module, compile_source, indented
 from rewrite_engine.ir.declarations import dialect_of
-from rewrite_engine.ir.graph import Op
+from rewrite_engine.ir.graph import Form, Op
 from rewrite_engine.ir.numbers import Number, at_type
 from rewrite_engine.runtime.builder import Refused
 from rewrite_engine.runtime.operators import NO_VALUE
@@ -23,7 +23,7 @@ from rewrite_engine.verify.draft import Draft
 from rewrite_engine.verify.subject import names_in
 
 # Trying a constant on a guard costs about a fiftieth of building a graph.
-_CONSTANTS_TRIED = 40
+_CONSTANTS_TRIED = 25
 
 
 class _Part(NamedTuple):
@@ -175,6 +175,20 @@ class Guards:
         gap = right - left
         step = gap // slope if isinstance(start, int) else gap / slope
         return start + step + random.choice((0, 0, 1, -1))  # type: ignore[no-any-return]
+
+    def adopt_type(self, root: Op) -> None:
+        """Mostly, give a root whose type is the graph's to state the type of its replacement."""
+        draft, form = self._draft, root.form
+        if self._result is None or self._result.asks_for_users or not draft.root_is_free or not root.type:
+            return
+        with suppress(*NO_VALUE):
+            made = self._evaluate(self._result)
+            type_ = getattr(made[0] if isinstance(made, tuple) else made, "type", None)
+            if type_ not in (None, root.type) and draft.dice.chance("adopt", 0.8):
+                retyped = Form(form.name, form.attributes, form.operand_types, (type_,), form.region_count)
+                draft.context.binder.bind(retyped)
+                if retyped.problem is None and not root.regions:
+                    root.form, root.type = retyped, type_
 
     def why_not(self, root: Op) -> tuple[Stuck, bool]:
         """Why the rule did not fire though its guards hold, and whether its replacement was refused."""

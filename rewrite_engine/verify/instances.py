@@ -14,7 +14,7 @@ from rewrite_engine.verify.dice import Dice, Stuck
 from rewrite_engine.verify.draft import Draft, NumberSite
 from rewrite_engine.verify.operations import OpDrawer
 from rewrite_engine.verify.producers import Producers
-from rewrite_engine.verify.subject import Demands, Subject, item_name, peel
+from rewrite_engine.verify.subject import Demands, Subject, item_name
 from rewrite_engine.verify.types import TypeDrawer, Want
 
 # How deep the patterns of other rules may nest below a rule's own.
@@ -111,7 +111,7 @@ class Instances:
         number = pattern if isinstance(pattern, Exactly) else pattern.number
         if number is None:
             return self.draft.elements(key, type_)
-        demands = peel(number)
+        demands = self.subject.demands(number)
         if isinstance(demands.core, Exactly):
             return demands.core.value
         known = self.known(demands)
@@ -121,7 +121,7 @@ class Instances:
         if isinstance(pattern, Exactly) or pattern.number is None or op.type is None:
             return
         trail, elem = self.dice.trail, op.type.elem
-        for name in peel(pattern.number).names:
+        for name in self.subject.demands(pattern.number).names:
             if name not in self.draft.bound:
                 site = NumberSite(f"{key}#{elem.kind}", elem, reading_of_true(op.form))
                 self.draft.number_sites[name] = site
@@ -132,7 +132,7 @@ class Instances:
         if (
             self._others
             and self._nesting < _MAX_NESTING
-            and dice.chance(f"{key}/n", 0.35 / (1 + self._nesting))
+            and dice.chance(f"{key}/n", 0.3 / (1 + 2 * self._nesting))
         ):
             return self._nested(self._others[dice.below(f"{key}/N", len(self._others))], want, key, user)
         if not self._nesting and (producer := self._producers.draw(dice, key, want, bool(demands.names))):
@@ -158,7 +158,7 @@ class Instances:
         try:
             return self.value(other.rule.pattern, want, f"{key}/{other.rule.title}", user)
         except Stuck as stuck:
-            raise Stuck(stuck.reason, [[f"{key}/N"], *stuck.suspects]) from None
+            raise Stuck(stuck.reason, [[f"{key}/n"], [f"{key}/N"], *stuck.suspects[:1]]) from None
         finally:
             self._nesting -= 1
             self.subject, draft.bound, draft.number_sites, draft.attribute_sites = outer

@@ -72,6 +72,13 @@ def has_mixed_lists(signature: Signature) -> bool:
     return any(spec.kind.name == "mixed" for spec in signature.attributes.values())
 
 
+def has_free_shape(signature: Signature) -> bool:
+    """Whether the declaration asks for the shape of a result that only the graph can state."""
+    return any(
+        index is not None and f"shape({name})" in signature.text for name, index in signature.variables
+    )
+
+
 def gives_sizes(signature: Signature, slot: Slot) -> bool:
     """Whether the group seems to have an operand for each `?` of an attribute or of the result."""
     has_free_result = any(result is not None for _, result in signature.variables)

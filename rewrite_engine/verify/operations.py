@@ -25,14 +25,16 @@ from rewrite_engine.runtime.matching import rest_of
 from rewrite_engine.verify.attributes import ANY, Setting
 from rewrite_engine.verify.dice import Stuck
 from rewrite_engine.verify.draft import element_count
-from rewrite_engine.verify.operands import Operands, gives_sizes, has_mixed_lists, is_per_axis
+from rewrite_engine.verify.operands import Operands, gives_sizes, has_free_shape, has_mixed_lists, is_per_axis
 from rewrite_engine.verify.regions import LOOPS, Bodies, Tools, identity_maps
-from rewrite_engine.verify.subject import peel
 from rewrite_engine.verify.types import Want
 
 if TYPE_CHECKING:
     from rewrite_engine.verify.instances import Instances
 
+# About one family of lists in five suits a given attribute.
+_ATTRIBUTE_REPAIRS = 10
+_ANYTHING = Wild()
 _UNDECLARED = Signature(
     "", (Slot("operands", "variadic"),), {}, (Slot("results", "variadic"),), frozenset(),
     (), (), (), (), (), (), None, "", "", "",
@@ -53,6 +55,7 @@ class OpDrawer:
         self.variables: dict[str, Type] = {}
         # The genes behind each name that the declaration has.
         self.causes: dict[str, list[Sequence[str]]] = {}
+        self.blamed: list[Sequence[str]] = []  # of those, the attributes that the last misfit names
         self.counts = self.dice.trail[self.start :]
 
     def draw(self, is_root: bool) -> Value:
@@ -60,11 +63,14 @@ class OpDrawer:
         self._inherit_type()
         self._draw_operands([place for place, slot in enumerate(slots) if not slot.computed])
         stated = self._free_results()
+        self.draft.root_is_free = is_root and stated is not None
+        bound, lists = set(self.draft.bound), len(self.instances.attributes.lists)
         self._draw_attributes(stated)
+        names = self.draft.bound.keys() - bound
         self._draw_operands([place for place, slot in enumerate(slots) if slot.computed], stated)
         for many, count in self.operands.spreads:
             self.instances.gather(many, count)
-        op = self._fitted(self._results(stated))
+        op = self._repaired(stated, names, lists)
         self._bind_whole(op)
         return self._picked(op, is_root)
 
@@ -143,7 +149,7 @@ class OpDrawer:
         if place and is_per_axis(self.signature, place):
             return 0
         for _, pattern in self.pattern.attributes if not self.values else ():
-            core = peel(pattern).core
+            core = self.instances.subject.demands(pattern).core
             if isinstance(core, Items) and not any(isinstance(item, Many) for item in core.items):
                 return len(core.items)
         return self.want.rank if not self.values else None
@@ -170,7 +176,7 @@ class OpDrawer:
             self.data = identity_maps([type_ for type_ in self._operand_types() if type_])
         for name in {**signature.attributes, **named}:
             spec, mark = signature.attributes.get(name) or AttributeSpec(name, ANY), len(self.dice.trail)
-            key, pattern = f"{self.key}@{name}", named.get(name, Wild())
+            key, pattern = f"{self.key}@{name}", named.get(name, _ANYTHING)
             if name not in named and (name in self.data or not self._is_present(spec, key)):
                 continue
             if spec.kind.name == "elements":
@@ -198,7 +204,11 @@ class OpDrawer:
         self, pattern: Pattern, kind: AttributeKind, key: str, setting: Setting, drawn: Data
     ) -> Data:
         """Data that `pattern` matches, and that is otherwise `drawn`, if that is given."""
-        instances, demands, mark = self.instances, peel(pattern), len(self.dice.trail)
+        instances, demands, mark = (
+            self.instances,
+            self.instances.subject.demands(pattern),
+            len(self.dice.trail),
+        )
         core, data = demands.core, instances.known(demands)
         if isinstance(core, Exactly):
             data = core.value
@@ -270,10 +280,12 @@ class OpDrawer:
             count for group, count in groups.items() if group.computed and group.count_ == "variadic"
         ):
             like = tensor_type((count,), self.types.elem(key, want))
-        type_ = self.types.draw(key, Want(None, classes, like, want.rank))
+        type_ = self.types.draw(key, Want(None, classes, like, want.rank, has_free_shape(signature)))
         counts = [count for group, count in groups.items() if gives_sizes(signature, group)]
         if counts and not has_mixed_lists(signature):
             return self.types.with_dynamic_sizes(key, type_, counts[0])
+        if not type_.is_static and has_free_shape(signature) and not self.dice.chance(f"{key}?", 0.3):
+            return self.types.with_dynamic_sizes(key, type_, 0)
         return type_
 
     def _inference(self, stated: Types | None) -> Inference:
@@ -294,11 +306,17 @@ class OpDrawer:
             and all(stated)
         ):
             return stated
+        if self.shared and len(signature.results) == 1 and not signature.results[0].computed:
+            if not any(slot.loose for slot in signature.operands) and self.shared in self.variables:
+                return (self.variables[self.shared],)
         try:
             inferred = self._inference(stated).results()
         except Misfit as misfit:
             raise self._stuck(str(misfit)) from None
         types = [found.type if found else None for found in inferred or ()]
+        if None in types and any(slot.computed and slot.count_ == "one" for slot in signature.results):
+            # The declaration would let any type pass here, even one that the op cannot give.
+            raise self._stuck("its operands do not tell enough of its result")
         types = [found or (stated[place] if stated else None) for place, found in enumerate(types)]
         if inferred is None or None in types:
             raise self._stuck("its result has no type")
@@ -325,6 +343,27 @@ class OpDrawer:
         return type_
 
     # The op
+
+    def _repaired(self, stated: Types | None, names: set[str], lists: int) -> Op:
+        """Try other attributes first. That is quick, and changing operands tends towards trivial ones.
+
+        The attributes bound `names`, and followed that many `lists`.
+        """
+        for _ in range(_ATTRIBUTE_REPAIRS):
+            self.blamed = []
+            try:
+                return self._fitted(self._results(stated))
+            except Stuck:
+                if not self.blamed or self.dice.random is None:
+                    raise
+            for gene in self.dice.random.choice(self.blamed):
+                self.dice.genes.pop(gene, None)
+            for name in names:
+                self.draft.bound.pop(name, None)
+            del self.instances.attributes.lists[lists:]
+            self.data = {}
+            self._draw_attributes(stated)
+        return self._fitted(self._results(stated))
 
     def _fitted(self, results: Types) -> Op:
         signature, types = self.signature, self._operand_types()
@@ -357,6 +396,7 @@ class OpDrawer:
         names = [word for word in dict.fromkeys(re.findall(r"\w+", problem)) if word in self.causes]
         if "`" not in problem:
             names = list(self.causes)
+        self.blamed = [self.causes[name][0] for name in names if name in self.data and self.causes[name][0]]
         suspects = [genes for name in names for genes in self.causes[name]]
         return Stuck(f"{self.pattern.name}: {problem}", [*suspects, self.counts])
 
@@ -383,6 +423,3 @@ class OpDrawer:
             raise self._stuck(f"it has no result {position}")
         value: Value = op.values[position]
         return value
-
-
-_ANYTHING = Wild()

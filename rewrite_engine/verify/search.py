@@ -6,12 +6,14 @@ drawn again. Graphs that fired are kept, and varied, so what was hard to find is
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import cycle
 from random import Random
 from typing import NamedTuple
 
 from rewrite_engine.formats.terms import describe_value
 from rewrite_engine.ir.graph import Graph, Op, walk
 from rewrite_engine.verify.dice import Dice, Genes, Stuck
+from rewrite_engine.verify.draft import element_count
 from rewrite_engine.verify.guards import Guards
 from rewrite_engine.verify.instances import Instances
 from rewrite_engine.verify.surroundings import surround
@@ -19,14 +21,31 @@ from rewrite_engine.verify.trials import Difference, Judge, Loop, Trial
 from rewrite_engine.verify.types import THEME
 
 # Repairs of one graph, before it is given up. The theme is kept for the first few.
-_MAX_REPAIRS, _THEME_REPAIRS = 50, 10
-# Repairs for each graph that is asked for, before the rule is given up.
-_REPAIRS_PER_GRAPH = 20
+_MAX_REPAIRS, _THEME_REPAIRS = 40, 8
+# A rule that could be judged on fewer graphs is inconclusive.
+ENOUGH_GRAPHS = 20
+# Builds for each graph that is asked for; and for each of the first ENOUGH_GRAPHS, which are worth more.
+_BUILDS_PER_GRAPH, _BUILDS_PER_FIRST_GRAPH = 5, 250
 
 
 class Effort(NamedTuple):
     graphs: int
     runs: int  # for each graph of scalars
+    repeats: bool = True  # whether a graph that comes up again is worth more inputs
+    insists: bool = True  # whether to go on for long while the rule has hardly fired
+
+    def is_spent(self, trials: int, builds: int) -> bool:
+        enough = min(self.graphs, ENOUGH_GRAPHS)
+        if self.insists and trials < enough:
+            return builds >= _BUILDS_PER_FIRST_GRAPH * ENOUGH_GRAPHS
+        return trials >= self.graphs or builds >= _BUILDS_PER_GRAPH * self.graphs
+
+
+class Sample(NamedTuple):
+    """A graph on which the rule fired."""
+
+    genes: Genes
+    variety: int
 
 
 class Finding(NamedTuple):
@@ -36,7 +55,7 @@ class Finding(NamedTuple):
 
 class Search:
     def __init__(
-        self, instances: Instances, judge: Judge, random: Random, kept: Iterable[Genes] = ()
+        self, instances: Instances, judge: Judge, random: Random, kept: Iterable[Sample] = ()
     ) -> None:
         self.instances = instances
         self.judge = judge
@@ -44,7 +63,7 @@ class Search:
         self._random = random
         self.kept = list(kept)  # of the graphs on which the rule fired
         self.trials = 0  # how often it fired and could be judged, on the same graph again too
-        self.cases = self.refused = self.repairs = 0
+        self.cases = self.refused = self.builds = 0
         self.graphs: dict[Hashable, Trial] = {}
         self.refused_example: str | None = None
         self.blind_spot: str | None = None
@@ -53,33 +72,43 @@ class Search:
         self.finding: Finding | None = None
 
     def run(self, themes: Sequence[Genes], effort: Effort) -> None:
-        attempts = 0
-        while self.trials < effort.graphs and self.repairs < max(effort.graphs, 100) * _REPAIRS_PER_GRAPH:
-            self._attempt(Dice(self._start(themes[attempts % len(themes)]), self._random), effort.runs)
-            attempts += 1
-            if self.finding is not None or self.obstacles.total() > 3 * effort.graphs:
+        for theme in cycle(themes):
+            if self.finding is not None or effort.is_spent(self.trials, self.builds):
                 return
+            self._attempt(theme, effort)
 
-    def _start(self, theme: Genes) -> Genes:
+    def _parent(self) -> Genes:
+        """The graph to vary; none to start afresh, which explores more, and so is usual while it is cheap."""
         random = self._random
-        # Starting afresh explores more, so it is the usual way while it is cheap.
-        is_cheap = self.repairs < 3 * self.trials or self.instances.subject.asks_for_any_producer
-        if not self.kept or random.random() < (0.8 if is_cheap else 0.12):
-            return dict(theme)
-        change = random.choice((0.1, 0.25, 0.5))
-        genes = {key: gene for key, gene in random.choice(self.kept).items() if random.random() > change}
-        return genes | {key: gene for key, gene in theme.items() if random.random() < 0.4 or key not in genes}
+        is_cheap = self.builds < 2.5 * self.trials or self.instances.subject.asks_for_any_producer
+        if not self.kept or random.random() < (0.8 if is_cheap else 0.1):
+            return {}
+        # Repairs tend towards graphs in which nothing happens, so favour the others.
+        return max(random.choices(self.kept, k=3), key=lambda kept: kept.variety).genes
 
-    def _attempt(self, dice: Dice, runs: int) -> None:
+    def _attempt(self, theme: Genes, effort: Effort) -> None:
+        random, parent = self._random, self._parent()
+        dice = Dice(theme | parent, random)
+        if parent:
+            dice.genes |= {key: gene for key, gene in theme.items() if random.random() < 0.5}
+            change = random.uniform(0.05, 0.5)
+            # A gene that is 0 mostly declines something rare, and is better left to chance than forced.
+            for key in parent:
+                if key not in THEME and random.random() < change:
+                    dice.reject(key) if parent[key] else dice.genes.pop(key)
         for repairs in range(_MAX_REPAIRS):
-            self.repairs += 1
+            self.builds += 1
             try:
                 root = self.instances.build(dice)
                 if self._guards.check():
-                    return self._try(dice, root, runs)
+                    return self._try(dice, root, effort)
             except Stuck as stuck:
                 self.misses[stuck.reason] += 1
-                self._repair(dice, stuck, keeps_theme=repairs < _THEME_REPAIRS)
+                changed = [k for genes in stuck.suspects for k in genes if dice.genes.get(k) != parent.get(k)]
+                if (changed := [key for key in changed if key in parent]) and random.random() < 0.6:
+                    dice.genes |= {key: parent[key] for key in changed if random.random() < 0.8}
+                else:
+                    self._repair(dice, stuck, keeps_theme=repairs < _THEME_REPAIRS)
         return None
 
     def _repair(self, dice: Dice, stuck: Stuck, keeps_theme: bool) -> None:
@@ -92,15 +121,15 @@ class Search:
             if random.random() < 0.6:
                 dice.genes.pop(key, None)
 
-    def _try(self, dice: Dice, root: Op, runs: int) -> None:
+    def _try(self, dice: Dice, root: Op, effort: Effort) -> None:
         mark = len(dice.trail)
-        graph = surround(self.instances.draft, root)
+        graph = self._graph(root)
         identity = _identity(graph)
         earlier = self.graphs.get(identity)
-        if earlier is not None and earlier.is_exhaustive:
-            self.trials += 1
+        if earlier is not None and (earlier.is_exhaustive or not effort.repeats):
+            self.trials += effort.repeats or self.trials < ENOUGH_GRAPHS
             return
-        trial = self.judge.trial(graph, self._random, runs)
+        trial = self.judge.trial(graph, self._random, effort.runs)
         if not trial.fired:
             raise self._miss(root, dice.trail[mark:])
         self.cases += trial.cases
@@ -111,8 +140,12 @@ class Search:
             self.blind_spot = trial.obstacle if trial.is_blind else self.blind_spot
         else:
             self.trials += 1
-            self.kept += [dice.used()] * (earlier is None)
+            self.kept += [Sample(dice.used(), _variety(graph))] * (earlier is None)
             self.graphs[identity] = trial
+
+    def _graph(self, root: Op) -> Graph:
+        self._guards.adopt_type(root)
+        return surround(self.instances.draft, root)
 
     def _miss(self, root: Op, surroundings: Sequence[str]) -> Stuck:
         stuck, is_refused = self._guards.why_not(root)
@@ -127,9 +160,25 @@ class Search:
         """The graph of exactly these genes, if there is one."""
         try:
             root = self.instances.build(Dice(dict(genes)))
-            return surround(self.instances.draft, root) if self._guards.check() else None
+            return self._graph(root) if self._guards.check() else None
         except Stuck:
             return None
+
+
+def _variety(graph: Graph) -> int:
+    """How many different shapes and lists it has, apart from those of ops that leave things as they are."""
+    types = [value.type for value in (*graph.entry.arguments, *graph.entry.ops)]
+    shapes = {type_.shape for type_ in types if type_ is not None and element_count(type_) > 1}
+    lists = {
+        data
+        for op in graph.entry.ops
+        for data in op.form.data.values()
+        if type(data) is tuple and all(type(item) is int for item in data)
+    }
+    has_elements = any(element_count(value.type) > 1 for value in graph.entry.arguments)
+    return (
+        3 * has_elements + len(shapes) + sum(any(data) and data != tuple(range(len(data))) for data in lists)
+    )
 
 
 def _identity(graph: Graph) -> Hashable:

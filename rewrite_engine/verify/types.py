@@ -14,12 +14,13 @@ THEME = {"elem": 5, "rank": 4, "container": 3, "sizes": 3, "dynamic": 3}
 
 _ELEMS = """i8 f32 i32 i1 i4 f16 i64 f64 i2 i3 bf16 i16 index ui8 i8 f32
             i32 i1 i4 f64 i64 ui4 i5 f16 index ui32 i128 i16 f32 i33 ui64 i8"""
-_RANKS = (0, 1, 2, 3, 1, 2, 3, 4, 1, 2, 3, 2, 1, 2, 3, 2)
+_RANKS = (0, 1, 2, 3, 1, 2, 3, 4, 1, 2, 3, 2, 3, 2, 3, 2)
 _CONTAINERS = ("scalar",) * 6 + ("tensor",) * 2
-_SIZES = ((1, 2, 3), (2,), (1, 2, 2), (2, 3, 4), (1, 2, 3, 0), (3,), (1, 2, 3, 4, 5, 6), (1, 1, 2, 3))
+_SIZES = ((1, 2, 3), (2,), (1, 2, 2), (2, 3, 4), (1, 2, 3, 0), (3,), (1, 2, 3, 4, 5, 6), (1, 2))
 _RESEMBLANCES = (
     ("same",) * 6 + ("fresh", "none", "grown", "regrouped") * 2 + ("permuted", "resized", "cut", "axes")
 )
+_RESHAPINGS = ("same", "fresh", "permuted", "cut") + ("grown", "regrouped") * 5
 # Larger sizes and widths are drawn only if a rule mentions them, and then up to these.
 _MAX_MENTIONED_SIZE, _MAX_MENTIONED_WIDTH = 128, 256
 MAX_RANK = 4
@@ -32,6 +33,7 @@ class Want(NamedTuple):
     classes: frozenset[str] = frozenset()
     like: Type | None = None
     rank: int | None = None
+    is_reshaped: bool = False  # whether its shape had better differ from that of `like`
 
 
 class TypeDrawer:
@@ -115,12 +117,10 @@ class TypeDrawer:
 
     def _shape(self, key: str, want: Want) -> Shape:
         dice, like = self.dice, want.like.shape if want.like and want.like.is_shaped else None
-        rank = want.rank
+        rank, ways = want.rank, _RESHAPINGS if want.is_reshaped else _RESEMBLANCES
         if rank is not None and dice.chance(f"{key}:h", 0.15):
             rank = None
-        way = (
-            "fresh" if like is None or rank not in (None, len(like)) else dice.pick(f"{key}:s", _RESEMBLANCES)
-        )
+        way = "fresh" if like is None or rank not in (None, len(like)) else dice.pick(f"{key}:s", ways)
         if like is not None and way != "fresh":
             return tuple(self._resembling(key, way, list(like)))
         if rank is None:
@@ -142,8 +142,10 @@ class TypeDrawer:
         if way == "resized" and sizes:
             sizes[dice.below(f"{key}:a", len(sizes))] = self._open_size(f"{key}:d")
         if way == "grown":
-            sizes = [self.size(f"{key}:d{axis}") if n == 1 else n for axis, n in enumerate(sizes)]
-            for new in range(min(dice.pick(f"{key}:g", (1, 1, 0, 2)), MAX_RANK - len(sizes))):
+            sizes = [
+                dice.pick(f"{key}:o{d}", (1, 2, 2, 3, 3, 0)) if n == 1 else n for d, n in enumerate(sizes)
+            ]
+            for new in range(min(dice.pick(f"{key}:g", (0, 0, 1, 1, 2)), MAX_RANK - len(sizes))):
                 sizes.insert(dice.below(f"{key}:a{new}", len(sizes) + 1), self.size(f"{key}:n{new}"))
         return sizes
 

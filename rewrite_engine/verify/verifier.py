@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from rewrite_engine.checker.program import Rule
-from rewrite_engine.ir.declarations import Declarations, dialect_of
+from rewrite_engine.ir.declarations import Declarations, Signature, dialect_of
 from rewrite_engine.loader.programs import LoadedProgram
 from rewrite_engine.runtime.binding import Binder
 from rewrite_engine.runtime.context import Context
@@ -17,6 +17,7 @@ from rewrite_engine.verify.counterexamples import counterexample
 from rewrite_engine.verify.dice import Genes
 from rewrite_engine.verify.expectations import check_expectation
 from rewrite_engine.verify.instances import Instances
+from rewrite_engine.verify.operands import has_free_shape
 from rewrite_engine.verify.results import (
     INCONCLUSIVE,
     PASSED,
@@ -25,25 +26,25 @@ from rewrite_engine.verify.results import (
     RuleResult,
     SetResult,
 )
-from rewrite_engine.verify.search import Effort, Search
+from rewrite_engine.verify.search import ENOUGH_GRAPHS, Effort, Sample, Search
 from rewrite_engine.verify.strategies import draw_themes
 from rewrite_engine.verify.subject import Subject
 from rewrite_engine.verify.trials import ONE_REWRITE, TO_FIXPOINT, Judge
 
 # A fault in arithmetic hides among the inputs; one in the handling of shapes hides among the graphs.
-ARITHMETIC = Effort(graphs=120, runs=24)
-SHAPES = Effort(graphs=300, runs=6)
-PRODUCERS = Effort(graphs=900, runs=8)
-# A rule that could be judged on fewer graphs is inconclusive.
-ENOUGH_GRAPHS = 20
+ARITHMETIC = Effort(graphs=100, runs=16)
+SHAPES = Effort(graphs=100, runs=4, repeats=False)  # for each op that moves elements, and for shape guards
+PRODUCERS = Effort(graphs=800, runs=8, repeats=False)
 # The set as a whole gets about this many graphs, and each rule is at the root of at least the second.
-SET_GRAPHS, SET_GRAPHS_PER_RULE = 120, 6
+SET_GRAPHS, SET_GRAPHS_PER_RULE = 80, 5
+# Fewer rules than this share the graphs that this many would get, since that takes only seconds.
+FEW_RULES, MAX_GRAPHS = 8, 2000
 _THEMES = 256
 
 
 class Tested(NamedTuple):
     result: RuleResult
-    samples: list[Genes]  # some graphs on which it fired
+    samples: list[Sample]  # some graphs on which it fired
 
 
 @cache
@@ -56,10 +57,11 @@ class Verifier:
         self.loaded = loaded
         self._seed = seed
         self._graphs = graphs
+        self._depth = max(1, FEW_RULES // max(len(loaded.rules), 1))
         self._rules_of_files: dict[frozenset[str], RuleSet] = {}
 
     def _search(
-        self, subject: Subject, rules: RuleSet, effort: Effort, samples: list[Genes] | None
+        self, subject: Subject, rules: RuleSet, effort: Effort, samples: list[Sample] | None
     ) -> Search:
         """With `samples`, `rules` are the whole set, and run to a fixpoint."""
         rule, context = subject.rule, Context(Binder(rules.declarations), rules.fold)
@@ -79,19 +81,21 @@ class Verifier:
         search.run(random.sample(themes, len(themes)), effort)
         return search
 
-    def rule(self, index: int) -> Tested:
-        return self.test(self.loaded.rules[index])
+    def search(self, rule: Rule) -> Search:
+        """All the trials of one rule, which need not be among those loaded."""
+        subject = Subject(rule)
+        effort = _effort(subject, self.loaded.declarations)
+        effort = effort._replace(graphs=self._graphs or min(effort.graphs * self._depth, MAX_GRAPHS))
+        return self._search(subject, self.loaded.compile([rule]), effort, None)
 
-    def test(self, rule: Rule) -> Tested:
+    def rule(self, index: int) -> Tested:
+        rule = self.loaded.rules[index]
+        result = RuleResult(rule.name, rule.title, repr(rule.span), INCONCLUSIVE, 0)
         with room_to_recurse():
-            subject, declarations = Subject(rule), self.loaded.declarations
-            result = RuleResult(rule.name, rule.title, repr(rule.span), INCONCLUSIVE, 0)
-            for name in subject.ops:
-                if not has_semantics(name, declarations):
+            for name in Subject(rule).ops:
+                if not has_semantics(name, self.loaded.declarations):
                     return Tested(result._replace(reason=str(NoSemantics(name))), [])
-            effort = _effort(subject, declarations)
-            effort = effort._replace(graphs=self._graphs or effort.graphs)
-            search = self._search(subject, self.loaded.compile([rule]), effort, None)
+            search = self.search(rule)
             result = result._replace(
                 cases=search.cases,
                 graphs=len(search.graphs),
@@ -101,7 +105,7 @@ class Verifier:
             if search.finding is not None:
                 found = counterexample(search, search.finding, self.loaded.program.dialects)
                 return Tested(result._replace(verdict=REFUTED, counterexample=found), [])
-        reason = _doubt(search, min(ENOUGH_GRAPHS, effort.graphs))
+        reason = _doubt(search, min(ENOUGH_GRAPHS, self._graphs or ENOUGH_GRAPHS))
         return Tested(
             result._replace(verdict=INCONCLUSIVE if reason else PASSED, reason=reason), search.kept[-20:]
         )
@@ -125,12 +129,12 @@ class Verifier:
         dialects = {dialect_of(name) for name in Subject(rule).ops}
         return [other for other in self._whole_set[1] if dialect_of(other.rule.root.name) in dialects]
 
-    def part_of_set(self, index: int, samples: list[Genes]) -> SetResult:
+    def part_of_set(self, index: int, samples: list[Sample]) -> SetResult:
         """All the rules, on graphs that have the pattern of this one at their root."""
         with room_to_recurse():
             rules, subjects = self._whole_set
             graphs = max((self._graphs or SET_GRAPHS) // len(subjects), SET_GRAPHS_PER_RULE)
-            search = self._search(subjects[index], rules, Effort(graphs, runs=8), samples)
+            search = self._search(subjects[index], rules, Effort(graphs, runs=6, insists=False), samples)
             result = SetResult(PASSED, search.cases, len(search.graphs))
             if search.finding is not None:
                 found = counterexample(search, search.finding, self.loaded.program.dialects)
@@ -144,9 +148,17 @@ def _effort(subject: Subject, declarations: Declarations) -> Effort:
     if subject.asks_for_any_producer:
         return PRODUCERS
     signatures = [found for found in map(declarations.get, subject.ops) if found is not None]
-    kinds = {spec.kind.name for found in signatures for spec in found.attributes.values() if spec.required}
-    has_shapes = kinds & {"array", "dense", "list", "mixed", "struct"} or subject.called & {"shape", "rank"}
-    return SHAPES if has_shapes else ARITHMETIC
+    moving = sum(map(_moves_elements, signatures))
+    if not moving:
+        return ARITHMETIC
+    has_shape_guards = bool(subject.called & {"shape", "size"})
+    return SHAPES._replace(graphs=SHAPES.graphs * min(moving, 2) * (1 + 2 * has_shape_guards))
+
+
+def _moves_elements(signature: Signature) -> bool:
+    """Whether its result's shape depends on a list of integers, or is the graph's to state."""
+    kinds = {spec.kind.name for spec in signature.attributes.values() if spec.required}
+    return bool(kinds & {"array", "dense", "list", "mixed", "struct"}) or has_free_shape(signature)
 
 
 def _doubt(search: Search, enough: int) -> str | None:
