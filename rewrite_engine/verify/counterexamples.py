@@ -42,7 +42,10 @@ def counterexample(search: Search, finding: Finding, dialects: Sequence[str]) ->
         return Counterexample(table(rows), {"before.json": before})
     failure = _simpler_inputs(failure)
     old = failure.pair.programs[0]
-    inputs = to_plain(failure.inputs, old.input_types, _names(old))
+    inputs = dict(zip(_names(old), to_plain(failure.inputs, old.input_types, _names(old)), strict=True))
+    outcomes = {"before.json": failure.comparison.old, "after.json": failure.comparison.new}
+    if choices := {name: one.choices._asdict() for name, one in outcomes.items() if one and _is_unusual(one)}:
+        inputs["$choices"] = choices
     files = {
         "before.json": before,
         "after.json": _json(failure.pair.after, declarations),
@@ -112,6 +115,10 @@ def _simpler_inputs(failure: Difference) -> Difference:
     return failure._replace(inputs=inputs, comparison=failure.pair.compare(inputs))
 
 
+def _is_unusual(outcome: Outcome) -> bool:
+    return outcome.choices.contrary or any(outcome.choices.picks)
+
+
 def _json(graph: Graph, declarations: Declarations) -> str:
     return "".join(write_json(graph, declarations))
 
@@ -148,9 +155,9 @@ def _rows(failure: Difference, declarations: Declarations, dialects: Sequence[st
     if pair.tolerance is not None:
         reason += f", beyond the tolerance of {pair.tolerance.relative}"
     if comparison.new.choices.contrary:
-        reason += "\nwhere implementation-defined results are not XLA's, which `run` gives"
+        reason += "\nwhere implementation-defined results are not XLA's"
     elif any(comparison.new.choices.picks):
-        reason += "\nunder a free choice (a zero's sign or a NaN's bits) that `run` does not make"
+        reason += "\nunder a choice that is left open: a zero's sign, or a NaN's bits"
     return [
         ("before", spell(pair.before, declarations, dialects)),
         ("after", spell(pair.after, declarations, dialects)),

@@ -194,7 +194,8 @@ class Guards:
         """Why the rule did not fire though its guards hold, and whether its replacement was refused."""
         try:
             if self._result is not None and not self._result.asks_for_users:
-                self._draft.context.replacement(root, self._evaluate(self._result, root), True)
+                context = self._draft.context
+                context.check_changes(root, context.replacement(root, self._evaluate(self._result, root)))
         except NO_VALUE as error:
             assert self._result is not None
             return Stuck(f"the result has no value: {error}", self._suspects(self._result)), isinstance(

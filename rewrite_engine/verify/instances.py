@@ -44,7 +44,8 @@ class Instances:
         self.value(self.subject.rule.pattern, Want(), "r", None)
         return self.draft.ops[-1]
 
-    def known(self, demands: Demands) -> Value | None:
+    def known(self, demands: Demands) -> Any:
+        """The value or data that one of its names is bound to already, if any."""
         return next((self.draft.bound[name] for name in demands.names if name in self.draft.bound), None)
 
     def fixed_type(self, demands: Demands) -> Type | None:

@@ -306,9 +306,9 @@ class OpDrawer:
             and all(stated)
         ):
             return stated
-        if self.shared and len(signature.results) == 1 and not signature.results[0].computed:
-            if not any(slot.loose for slot in signature.operands) and self.shared in self.variables:
-                return (self.variables[self.shared],)
+        is_plain = not any(slot.computed or slot.loose for slot in (*signature.operands, *signature.results))
+        if is_plain and self.shared in self.variables and len(signature.results) == 1:
+            return (self.variables[self.shared],)
         try:
             inferred = self._inference(stated).results()
         except Misfit as misfit:
@@ -372,7 +372,7 @@ class OpDrawer:
             for name, item in self.data.items()
             if name not in signature.attributes or not is_default(signature.attributes[name], item)
         }
-        has_regions = "regions" in signature.traits or self.pattern.regions is not None
+        has_regions = "regions" in signature.traits
         form = self.draft.form(self.pattern.name, types, results, data, self.segments, has_regions)
         if form.problem is not None:
             raise self._stuck(form.problem)

@@ -21,6 +21,7 @@ from rewrite_engine.verify.types import THEME
 # Shrinking ends at whichever comes first. The count is the usual end, and does not depend on the machine.
 MAX_SHRINK_CALLS = 500
 MAX_SHRINK_SECONDS = 4.0
+_SMALL_NUMBERS = 5
 
 
 @st.composite
@@ -91,7 +92,11 @@ def shrink(start: Sequence[int], fails: Callable[[Sequence[int]], bool]) -> Sequ
             best = min(best, numbers) if known[numbers] else best
         return known.get(numbers, False)
 
-    strategy = st.tuples(*[st.integers(0, number) for number in start])
-    if any(start):
-        _run(strategy, still_fails, 0, database=_KnownFailure(start), phases=[Phase.reuse, Phase.shrink])
+    # Hypothesis bisects, and so passes over the few small numbers that a guard such as `is_pow2` allows.
+    for place in range(len(best)):
+        smaller = ((*best[:place], n, *best[place + 1 :]) for n in range(min(best[place], _SMALL_NUMBERS)))
+        any(map(still_fails, smaller))
+    strategy = st.tuples(*[st.integers(0, number) for number in best])
+    if any(best):
+        _run(strategy, still_fails, 0, database=_KnownFailure(best), phases=[Phase.reuse, Phase.shrink])
     return best

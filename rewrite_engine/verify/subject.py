@@ -70,7 +70,7 @@ def _rebuilt(node: Any, change: Any) -> Any:
     if isinstance(node, Exactly) or not (type(node) is tuple or isinstance(node, Pattern)):
         return node
     parts = [_rebuilt(part, change) for part in node]
-    return tuple(parts) if type(node) is tuple else change(node._make(parts))
+    return tuple(parts) if type(node) is tuple else change(type(node)(*parts))
 
 
 class Subject:

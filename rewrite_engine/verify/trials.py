@@ -59,11 +59,17 @@ class Loop(NamedTuple):
 class Trial(NamedTuple):
     fired: bool
     cases: int = 0  # the inputs on which the old graph was defined, and the new one refines it
-    runs: int = 0
     failure: Difference | Loop | None = None
     obstacle: str | None = None  # why the graphs could not be compared
     is_blind: bool = False  # whether that is because of the new graph alone
     is_exhaustive: bool = False
+
+
+def _is_defined(program: Program, inputs: Sequence[RunValue]) -> bool:
+    try:
+        return not program.run(inputs).undefined
+    except NoSemantics:
+        return False
 
 
 def _is_about_a_shared_zero(pair: Pair) -> bool:
@@ -127,16 +133,17 @@ class Judge:
         wanted = max(2, runs * _ELEMENTS_PER_RUN // (_ELEMENTS_PER_RUN + inputs.width - 1))
         # Where the old graph is mostly undefined, keep looking for a while.
         sampled = (inputs.sample(random, counting=not n) for n in range(max(3 * wanted, 16)))
-        cases = count = 0
+        cases = 0
         try:
             for values in chain(first, every or sampled):
-                count += 1
                 comparison = pair.compare(values)
                 if comparison.verdict == "differs" and not _is_about_a_shared_zero(pair):
-                    return Trial(True, cases, count, Difference(pair, values, comparison, fired))
+                    return Trial(True, cases, Difference(pair, values, comparison, fired))
                 cases += comparison.verdict == "refines"
                 if cases >= wanted and not every:
                     break
-        except (NoSemantics, OverLimit) as error:
-            return Trial(True, cases, count, obstacle=str(error))
-        return Trial(True, cases, count, obstacle="the old graph is undefined", is_exhaustive=bool(every))
+        except OverLimit as error:
+            return Trial(True, cases, obstacle=str(error))
+        except NoSemantics as error:
+            return Trial(True, cases, obstacle=str(error), is_blind=_is_defined(pair.programs[0], values))
+        return Trial(True, cases, obstacle="the old graph is undefined", is_exhaustive=bool(every))

@@ -48,7 +48,9 @@ class TypeDrawer:
         self._mentioned_elems = list(dict.fromkeys(mentioned))
         self._elems: dict[frozenset[str], tuple[list[Type], list[Type]]] = {}
         asks_sizes = subject.called & {"shape", "size"}
-        self._mentioned_sizes = [n for n in integers if asks_sizes and 3 < n <= _MAX_MENTIONED_SIZE]
+        self._mentioned_sizes = [
+            n for n in integers if asks_sizes and (not n or 3 < n <= _MAX_MENTIONED_SIZE)
+        ]
         self._dynamic = (False, *[subject.asks_for_shapes] * 5, True, True)
 
     def theme_rank(self) -> int:
@@ -109,7 +111,7 @@ class TypeDrawer:
 
     def size(self, key: str) -> int:
         if self._mentioned_sizes and self.dice.chance(f"{key}m", 0.15):
-            return self.dice.pick(f"{key}M", self._mentioned_sizes) + self.dice.pick(key, (0, 0, 1, -1))
+            return abs(self.dice.pick(f"{key}M", self._mentioned_sizes) + self.dice.pick(key, (0, 0, 1, -1)))
         return self.dice.pick(key, self.dice.pick("sizes", _SIZES))
 
     def _open_size(self, key: str) -> int | None:

@@ -1,4 +1,4 @@
-"""The tests of one set of rule files. Each depends only on the seed and its own subject, not on the others."""
+"""The tests of one set of rule files. None depends on which others ran before it, or where."""
 
 from functools import cache, cached_property
 from random import Random
