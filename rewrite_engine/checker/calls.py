@@ -5,6 +5,7 @@ from rewrite_engine.checker.expressions import ExpressionChecker
 from rewrite_engine.checker.op_shapes import (
     check_groups,
     check_keywords,
+    check_one_result,
     check_operand_count,
     declared_literal,
 )
@@ -26,6 +27,7 @@ from rewrite_engine.syntax import tree
 
 # Called on graph values these are ops, and otherwise functions.
 _OPS_OR_FUNCTIONS = ("abs", "min", "max", "sum", "not", "and", "or")
+_ON_LISTS_OF_DATA = ("sum", "prod", "min", "max", "sorted", "all", "any")
 
 
 def is_constant_form(call: tree.Call, name: str, scope: Scope) -> bool:
@@ -56,7 +58,7 @@ class CallChecker(ExpressionChecker):
         if not call.quoted and name in scope.defs:
             return self._expand(call, *scope.defs[name], names)
         if is_constant_form(call, name, scope):
-            number = self.data(call.arguments[0], names, "as a constant's value")
+            number = self._plain_data(call.arguments[0], names, "as a constant's value")
             return Checked(Apply("const", (number.expression,)), "value")
         # Arguments are sure to be evaluated only if this call is, and only then can they be of any depth.
         arguments = [self.item(argument, names, nests=self.depth > 1) for argument in call.arguments]
@@ -66,6 +68,9 @@ class CallChecker(ExpressionChecker):
         if is_op or call.quoted:
             return self._build(call, scope.resolve_op(name, call.callee.span), arguments, names)
         return self._function(call, name, arguments, names)
+
+    def _plain_data(self, node: tree.Expression, names: Names, purpose: str) -> Checked:
+        return self.without_values(self.check(node, names), node, names, purpose)
 
     def _expand(self, call: tree.Call, definition: tree.Def, home: Scope, names: Names) -> Checked:
         bound: dict[str, Checked | Closure] = {}
@@ -81,7 +86,7 @@ class CallChecker(ExpressionChecker):
                 shared.append((self.fresh(parameter), checked.expression))
                 checked = Checked(Variable(shared[-1][0]), checked.sort)
             bound[parameter] = checked
-        body, sort = self.check(definition.body, Names(home, bound, in_def=True))
+        body, sort = self.check(definition.body, names.inside_def(call, home, bound))
         for unique, value in reversed(shared):
             body = program.Local(unique, value, body)
         return Checked(body, sort)
@@ -111,10 +116,10 @@ class CallChecker(ExpressionChecker):
             raise Mistake(f"`{name}` is for rules, not for declarations", call.span)
         takes_last = function.takes != "data"
         first = name in ("reify_dim", "with_elem", "compatible")
-        for argument, node in list(zip(arguments, call.arguments, strict=True))[
-            first : len(arguments) - takes_last
-        ]:
-            self.not_a_value(argument, node, names, f"as this argument of `{name}`")
+        as_data = self.without_values if name in _ON_LISTS_OF_DATA else self.not_a_value
+        for position in range(first, len(arguments) - takes_last):
+            purpose = f"as this argument of `{name}`"
+            arguments[position] = as_data(arguments[position], call.arguments[position], names, purpose)
         subject = arguments[-1].sort
         if function.takes in ("type", "value") and subject not in (function.takes, "value", "any", "data"):
             wanted = "a type, or a graph value" if function.takes == "type" else "a graph value"
@@ -131,9 +136,12 @@ class CallChecker(ExpressionChecker):
             names.scope.doubt_undeclared(name, call.callee.span)
         check_keywords(signature, call)
         grouped = self._check_operands(call, signature, operands)
+        for operand, node in zip(operands, call.arguments, strict=True):
+            if isinstance(operand.expression, Build):
+                check_one_result(names.scope.declarations.get(operand.expression.name), node.span)
         attributes, regions = [], None
         for keyword in call.keywords:
-            value = self.data(keyword.value, names, "as an attribute")
+            value = self._plain_data(keyword.value, names, "as an attribute")
             if keyword.name == "regions":
                 if value.sort not in ("regions", "any"):
                     raise Mistake("`regions` takes what a pattern's `regions=r` has bound", keyword.span)

@@ -37,6 +37,11 @@ def _not_compiled(name: str) -> NoReturn:
     raise AssertionError(f"the checker reads only the signature of {name}")
 
 
+def _called_by(definition: tree.Def) -> list[str]:
+    calls = [node for node in descend_syntax(definition) if isinstance(node, tree.Call) and not node.quoted]
+    return sorted({call.callee.name for call in calls} - {name.name for name in definition.parameters})
+
+
 class _ProgramChecker:
     def __init__(
         self, files: Sequence[ParsedFile], bundled: Declarations, diagnostics: list[Diagnostic]
@@ -97,11 +102,7 @@ class _ProgramChecker:
                         Diagnostic(f"`{statement.name.name}` is defined twice", statement.name.span)
                     )
                 own.add((type(statement), statement.name.name))
-        mentions = {
-            name: {node.callee.name for node in descend_syntax(definition) if isinstance(node, tree.Call)}
-            - {parameter.name for parameter in definition.parameters}
-            for name, (definition, _) in scope.defs.items()
-        }
+        mentions = {name: _called_by(definition) for name, (definition, _) in scope.defs.items()}
         try:
             TopologicalSorter(mentions).prepare()
         except CycleError as cycle:

@@ -195,7 +195,10 @@ def with_implied_effects(declaration: Declaration, scope: Scope) -> Signature:
         for effect in EFFECTS:
             if effect != "views" or returned:
                 for slot in getattr(used, effect):
-                    effects[effect].update(_own_buffers(signature, build, used, slot))
+                    operands = _operands_in(build, used, slot)
+                    if any(_is_foreign_buffer(operand, scope) for operand in operands):
+                        return signature
+                    effects[effect].update(_own_buffers(signature, operands))
     if not any(effects.values()) and "allocates" not in traits:
         traits.add("pure")
     sorted_effects = {effect: tuple(sorted(slots)) for effect, slots in effects.items()}
@@ -208,14 +211,25 @@ def _may_return(meaning: Expression | None, build: Build, scope: Scope) -> bool:
     return meaning is build or top is None or bool(top.views) or not top.accesses_memory
 
 
-def _own_buffers(signature: Signature, build: Build, used: Signature, slot: int) -> Iterator[int]:
-    """The operands of `signature` that slot `slot` of `build` may be, or be a view of."""
+def _operands_in(build: Build, used: Signature, slot: int) -> tuple[Expression, ...]:
+    """Those operands of `build` that may fall in that slot."""
     sizes = split_evenly(used.operands, len(build.operands))
     operands = build.operands
     if build.grouped:
-        operands = operands[slot : slot + 1]
-    elif sizes and not any(isinstance(operand, Splice) for operand in operands[: sum(sizes[: slot + 1])]):
-        operands = operands[sum(sizes[:slot]) : sum(sizes[: slot + 1])]
+        return operands[slot : slot + 1]
+    if sizes and not any(isinstance(operand, Splice) for operand in operands[: sum(sizes[: slot + 1])]):
+        return operands[sum(sizes[:slot]) : sum(sizes[: slot + 1])]
+    return operands
+
+
+def _is_foreign_buffer(operand: Expression, scope: Scope) -> bool:
+    """Whether it may come from an op such as `memref.get_global`. No trait can state an effect on that."""
+    sources = [scope.declarations.get(build.name) for build in ops_in(operand) if not build.operands]
+    return any(found is None or not {"allocates", "constant"} & found.traits for found in sources)
+
+
+def _own_buffers(signature: Signature, operands: tuple[Expression, ...]) -> Iterator[int]:
+    """The operands of `signature` that `operands` may be, or be a view of."""
     mentioned = {part.name for part in program.descend(operands) if isinstance(part, Variable)}
     own = [declared.name for declared in signature.operands]
     traceable = mentioned <= set(parameter_names(signature))

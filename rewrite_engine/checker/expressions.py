@@ -20,6 +20,7 @@ from rewrite_engine.checker.sorts import (
     ListSort,
     RowSort,
     Sort,
+    holds_values,
     is_list,
     item_sort,
     join,
@@ -41,6 +42,7 @@ class ExpressionChecker:
     def __init__(self) -> None:
         self.mentioned: set[str] = set()
         self.free_name: Callable[[tree.Name], Checked] | None = None  # a term's inputs
+        self.folds: set[str] = set()  # the variables that a `let` binds to a `fold`
         self.depth = 0
         self._size = 0
         self._taken: set[str] = set()
@@ -79,16 +81,32 @@ class ExpressionChecker:
         return self.not_a_value(self.check(node, names), node, names, purpose)
 
     def not_a_value(self, checked: Checked, node: tree.Expression, names: Names, purpose: str) -> Checked:
-        if checked.sort != "value":
-            return checked
-        built = checked.expression
-        if isinstance(built, program.Build) and names.scope.declarations.get(built.name) is None:
-            raise Mistake(f"unknown function `{built.name}`", node.span, names.scope.advice_on(built.name))
-        raise Mistake(
-            f"`{node.span.text:.40}` is a graph value, so it cannot be used {purpose}",
-            node.span,
-            "match a constant with `const(c)` to get its number, or build an op, as in `add(x, 1)`",
-        )
+        if checked.sort == "value":
+            raise _value_as_data(checked, node, names, f"is a graph value, so it cannot be used {purpose}")
+        if self.is_fold(checked.expression):
+            return Checked(Apply("data_of", (checked.expression,)), "data")
+        return checked
+
+    def without_values(self, checked: Checked, node: tree.Expression, names: Names, purpose: str) -> Checked:
+        """Like `not_a_value`, and nor may it be a list that holds one."""
+        if checked.sort != "value" and holds_values(checked.sort):
+            raise _value_as_data(checked, node, names, f"holds graph values, so it cannot be used {purpose}")
+        return self.not_a_value(checked, node, names, purpose)
+
+    def is_fold(self, expression: program.Expression) -> bool:
+        if isinstance(expression, Variable):
+            return expression.name in self.folds
+        return isinstance(expression, Apply) and expression.function == "fold"
+
+    def _number(self, node: tree.Expression, names: Names, purpose: str) -> Checked:
+        """`at=i1` in a pattern matches a type, and binds nothing. This is where that slip shows."""
+        checked = self.data(node, names, purpose)
+        if checked.sort == "type":
+            advice = "a variable cannot have the name of a type" if named_type(node.span.text) else None
+            raise Mistake(
+                f"`{node.span.text:.40}` is a type, so it cannot be used {purpose}", node.span, advice
+            )
+        return checked
 
     def apply(
         self, function: str, arguments: list[Checked], sort: Sort, span: Span, numeric: bool = False
@@ -137,7 +155,7 @@ class ExpressionChecker:
             raise Mistake(
                 "`_` matches anything, so it has no value", node.span, "give it a name in the pattern"
             )
-        if self.free_name is not None and not names.in_def:
+        if self.free_name is not None and not names.def_depth:
             return self.free_name(node)
         if (type_ := named_type(node.name)) is not None:
             return Checked(Literal(type_), "type")
@@ -182,10 +200,10 @@ class ExpressionChecker:
         )
 
     def _index(self, node: tree.Index, names: Names) -> Checked:
-        items, position = (
-            self.check(node.value, names, nests=self.depth > 1),
-            self.data(node.position, names, "as an index"),
-        )
+        items = self.check(node.value, names, nests=self.depth > 1)
+        # A dictionary's keys may be types.
+        check_position = self._number if is_list(items.sort) else self.data
+        position = check_position(node.position, names, "as an index")
         if items.sort == "value":
             return Checked(Apply("pick", (items.expression, position.expression)), "value")
         return self.apply("item", [items, position], item_sort(items.sort), node.span)
@@ -201,13 +219,15 @@ class ExpressionChecker:
 
     def _unary(self, node: tree.Unary, names: Names) -> Checked:
         return self.apply(
-            f"u{node.operator}", [self.data(node.operand, names, "in arithmetic")], "number", node.span
+            f"u{node.operator}", [self._number(node.operand, names, "in arithmetic")], "number", node.span
         )
 
     def _binary(self, node: tree.Binary, names: Names) -> Checked:
         logical = node.operator in ("and", "or")
         left, right = (
-            self.data(side, names, "as a condition" if logical else "in arithmetic")
+            self.data(side, names, "as a condition")
+            if logical
+            else self._number(side, names, "in arithmetic")
             for side in (node.left, node.right)
         )
         numeric = {left.sort, right.sort} <= {"number", "bool"}
@@ -223,12 +243,14 @@ class ExpressionChecker:
             return self._is(node, names)
         operands = [self.check(operand, names) for operand in node.operands]
         for position, operator in enumerate(node.operators):
-            pair = operands[position : position + 2]
-            sorts = {side.sort for side in pair}
-            if operator in ("in", "not in") or (operator in ("==", "!=") and sorts <= {"value", "any"}):
+            left, right = operands[position : position + 2]
+            other = item_sort(right.sort) if operator in ("in", "not in") else right.sort
+            if operator in ("==", "!=", "in", "not in") and {left.sort, other} <= {"value", "any"}:
                 continue
-            for side, side_node in zip(pair, node.operands[position:], strict=False):
-                self.not_a_value(side, side_node, names, "in this comparison")
+            for side in (position, position + 1):
+                operands[side] = self.not_a_value(
+                    operands[side], node.operands[side], names, "in this comparison"
+                )
         return Checked(program.Compare(tuple(side.expression for side in operands), node.operators), "bool")
 
     def _is(self, node: tree.Compare, names: Names) -> Checked:
@@ -286,6 +308,17 @@ class ExpressionChecker:
         fits = isinstance(sort, RowSort) and len(sort.items) == len(node.items)
         sorts = sort.items if fits else [item_sort(sort)] * len(node.items)
         return tuple(self._target(item, part, bound) for item, part in zip(node.items, sorts, strict=True))
+
+
+def _value_as_data(checked: Checked, node: tree.Expression, names: Names, complaint: str) -> Mistake:
+    for built in program.descend(checked.expression):
+        if isinstance(built, program.Build) and names.scope.declarations.get(built.name) is None:
+            return Mistake(f"unknown function `{built.name}`", node.span, names.scope.advice_on(built.name))
+    return Mistake(
+        f"`{node.span.text:.40}` {complaint}",
+        node.span,
+        "match a constant with `const(c)` to get its number, or build an op, as in `add(x, 1)`",
+    )
 
 
 def type_variable(name: str) -> Checked:

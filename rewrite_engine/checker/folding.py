@@ -6,7 +6,7 @@ from typing import Any
 from rewrite_engine.checker.program import Apply, Expression, Literal
 from rewrite_engine.checker.scope import Mistake
 from rewrite_engine.ir.data import DynamicSize, Record
-from rewrite_engine.ir.diagnostics import Span
+from rewrite_engine.ir.diagnostics import NoValue, Span
 from rewrite_engine.runtime.functions import FUNCTIONS
 from rewrite_engine.runtime.operators import NO_VALUE, OPERATORS, PastLimit
 
@@ -27,20 +27,29 @@ _FORMS: dict[str, Callable[..., Any]] = {
 
 def folded(call: Apply, span: Span) -> Expression:
     """`call`, as a literal if it is constant and has a value."""
-    name = call.function
-    function = (
-        OPERATORS.get(name) or _FORMS.get(name) or (FUNCTIONS[name].call if name in FUNCTIONS else None)
-    )
-    values = [argument.value for argument in call.arguments if isinstance(argument, Literal)]
-    if function is None or len(values) != len(call.arguments):
-        return call
     try:
-        value = function(*values)
+        value = _evaluate(call)
     except PastLimit as limit:
         raise Mistake("this constant is too large", span, str(limit)) from None
     except NO_VALUE:
         return call
-    return Literal(value) if name in ("list", "dict") or _is_small(value) else call
+    is_written_out = call.function in ("list", "dict") and all(
+        type(part) is Literal for part in call.arguments
+    )
+    return Literal(value) if is_written_out or _is_small(value) else call
+
+
+def _evaluate(expression: Expression) -> Any:
+    """Its parts are literals, save those that were too long to become one."""
+    if isinstance(expression, Literal):
+        return expression.value
+    name = expression.function if isinstance(expression, Apply) else ""
+    function = (
+        OPERATORS.get(name) or _FORMS.get(name) or (FUNCTIONS[name].call if name in FUNCTIONS else None)
+    )
+    if function is None or not isinstance(expression, Apply):
+        raise NoValue("it is not constant")
+    return function(*map(_evaluate, expression.arguments))
 
 
 def _is_small(value: Any) -> bool:

@@ -32,6 +32,16 @@ def check_operand_count(signature: Signature, count: int, has_spread: bool, span
         )
 
 
+def check_one_result(signature: Signature | None, span: Span) -> None:
+    """For an op that stands as an operand."""
+    if signature is not None and split_evenly(signature.results, 1) is None:
+        raise Mistake(
+            f"`{signature.name}` has {counted(len(signature.results), 'result')}, so it is not an operand",
+            span,
+            "pick one result, as in `op(...)[0]`" if signature.results else None,
+        )
+
+
 def check_groups(signature: Signature, is_list: list[bool | None], span: Span) -> None:
     """Each operand is a list if and only if its slot is a group; None stands for either."""
     slots = signature.operands
@@ -51,7 +61,9 @@ def check_keywords(signature: Signature | None, call: tree.Call) -> None:
             raise Mistake(
                 f"rules cannot name the attribute `{name}`", keyword.span, "write each group as a list"
             )
-        takes_any_regions = name == "regions" and isinstance(keyword.value, tree.Name) and keyword.value.name == "_"
+        takes_any_regions = (
+            name == "regions" and isinstance(keyword.value, tree.Name) and keyword.value.name == "_"
+        )
         if signature is not None and name is not None and "." not in name and not takes_any_regions:
             _check_declared(signature, name, keyword.span)
         given.add(name)

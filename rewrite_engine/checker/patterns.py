@@ -7,6 +7,7 @@ from rewrite_engine.checker.calls import CallChecker, is_constant_form
 from rewrite_engine.checker.op_shapes import (
     check_groups,
     check_keywords,
+    check_one_result,
     check_operand_count,
     declared_literal,
 )
@@ -22,13 +23,13 @@ from rewrite_engine.checker.program import (
     Pattern,
     Typed,
     Wild,
+    unwrapped,
 )
 from rewrite_engine.checker.scope import (
-    Closure,
     Mistake,
     Names,
     callee_of,
-    def_arguments,
+    def_body,
     follow,
     named_type,
     refuse_python_word,
@@ -37,8 +38,9 @@ from rewrite_engine.checker.sorts import ListSort, Sort
 from rewrite_engine.ir.attributes import AttributeSpec
 from rewrite_engine.ir.data import Data
 from rewrite_engine.ir.declarations import Signature
-from rewrite_engine.ir.diagnostics import Span
+from rewrite_engine.ir.diagnostics import NoValue, Span
 from rewrite_engine.ir.types import TYPE_CLASSES, Type
+from rewrite_engine.runtime.operators import attribute_data
 from rewrite_engine.syntax import tree
 
 # Each commutative op doubles the ways to try a pattern.
@@ -66,6 +68,8 @@ class PatternChecker:
         self.variables: dict[str, Occurrence] = {}
         self.occurrences: Counter[str] = Counter()
         self.in_attributes: dict[str, Span] = {}
+        # Each `v` of `(v @ op(...))[k]`. It is bound to the result, and read as that result's op.
+        self.whole_ops: dict[str, Span] = {}
         self._lists = 0
         self._commutative = 0
 
@@ -73,14 +77,16 @@ class PatternChecker:
         if node.name == "_":
             return inner
         refuse_python_word(node)
-        if names.in_def or "." in node.name:
+        if names.def_depth or "." in node.name:
             advice = (
-                "make it a parameter of the `def`" if names.in_def else f"an op is written `{node.name}()`"
+                "make it a parameter of the `def`" if names.def_depth else f"an op is written `{node.name}()`"
             )
             raise Mistake(f"`{node.name}` is not bound", node.span, advice)
         here = Occurrence(sort, self._lists, node.span)
         first = self.variables.setdefault(node.name, here)
-        if _WORDS[first.sort] != _WORDS[sort] or abs(first.lists - here.lists) > 1:
+        # An attribute may hold a type.
+        agrees = _WORDS[first.sort] == _WORDS[sort] or {first.sort, sort} == {"type", "data"}
+        if not agrees or abs(first.lists - here.lists) > 1:
             raise Mistake(f"`{node.name}` is {_WORDS[sort]} here, but {_WORDS[first.sort]} before", node.span)
         if here.lists < first.lists:
             self.variables[node.name] = here
@@ -94,15 +100,10 @@ class PatternChecker:
         while True:
             self.expressions.count(node.span)
             node, names = follow(node, names)
-            if not isinstance(node, tree.Call) or node.quoted:
+            body = def_body(node, names)
+            if body is None:
                 return node, names
-            name, scope = callee_of(node, names)
-            if name not in scope.defs:
-                return node, names
-            definition, home = scope.defs[name]
-            arguments = def_arguments(node, definition)
-            local = {parameter: Closure(argument, names) for parameter, argument in arguments.items()}
-            node, names = definition.body, Names(home, local, in_def=True)
+            node, names = body
 
     def _literal(self, node: tree.Expression, names: Names) -> Data:
         try:
@@ -114,6 +115,14 @@ class PatternChecker:
         return checked.value
 
     def value(self, node: tree.Expression, names: Names) -> Pattern:
+        pattern = self.value_or_op(node, names)
+        op = unwrapped(pattern)
+        if isinstance(op, OpPattern) and op.result is None:
+            check_one_result(names.scope.declarations.get(op.name), op.span)
+        return pattern
+
+    def value_or_op(self, node: tree.Expression, names: Names) -> Pattern:
+        """For the root, and before a `[k]`, where an op may have any number of results."""
         node, names = self._expanded(node, names)
         if isinstance(node, tree.Name):
             if node.name in names.scope.nullary_ops:
@@ -124,14 +133,11 @@ class PatternChecker:
                 )
             return self._bind(node, names, "value", Wild())
         if isinstance(node, tree.Named):
-            return self._named(node, names, "value", self.value(node.value, names))
+            return self._named(node, names, "value", self.value_or_op(node.value, names))
         if isinstance(node, tree.Annotated):
-            return self._typed(self.value(node.value, names), node.type, names)
+            return self._typed(self.value_or_op(node.value, names), node.type, names)
         if isinstance(node, tree.Index):
-            inner = self.value(node.value, names)
-            if not isinstance(inner, OpPattern) or inner.result is not None:
-                raise Mistake("only an op has results to pick", node.span, "write `op(...)[k]`")
-            return inner._replace(result=self.data(node.position, names, "number"))
+            return self._picked(self.value_or_op(node.value, names), node, names)
         if isinstance(node, tree.Unary) and node.operator == "not":
             node = tree.Call(node.span, tree.Name(node.span, "not"), False, (node.operand,), ())
         if isinstance(node, tree.Call):
@@ -140,6 +146,17 @@ class PatternChecker:
         if not isinstance(number, int | float):
             raise Mistake("an operand is a name, an op or a number", node.span)
         return Exactly(number)
+
+    def _picked(self, inner: Pattern, node: tree.Index, names: Names) -> Pattern:
+        if isinstance(inner, Bind) and not self._lists:
+            self.whole_ops[inner.name] = node.span
+            return inner._replace(inner=self._picked(inner.inner, node, names))
+        if not isinstance(inner, OpPattern) or inner.result is not None:
+            raise Mistake("only an op has results to pick", node.span, "write `op(...)[k]`")
+        position = self.data(node.position, names, "number")
+        if isinstance(position, Exactly) and (type(position.value) is not int or position.value < 0):
+            raise Mistake("in a pattern, results are numbered from 0", node.position.span)
+        return inner._replace(result=position)
 
     def _named(self, node: tree.Named, names: Names, sort: str, inner: Pattern) -> Pattern:
         name, names = follow(node.name, names)
@@ -269,9 +286,7 @@ class PatternChecker:
         before = set(self.variables)
         pattern = self.data(node, names, "data")
         self.in_attributes |= {new: self.variables[new].span for new in self.variables if new not in before}
-        if spec is not None and isinstance(pattern, Exactly):
-            return Exactly(declared_literal(spec, pattern.value, node.span))
-        return pattern
+        return pattern if spec is None else _normalised(pattern, spec, node.span)
 
     def data(self, node: tree.Expression, names: Names, sort: str) -> Pattern:
         node, names = self._expanded(node, names)
@@ -282,9 +297,31 @@ class PatternChecker:
         if isinstance(node, tree.ListOf):
             items = self._items(node.items, names, sort)
             literals = [item.value for item in items if isinstance(item, Exactly)]
-            return Exactly(tuple(literals)) if len(literals) == len(items) else Items(items)
+            is_literal = len(literals) == len(items)
+            return Exactly(_within_limits(tuple(literals), node)) if is_literal else Items(items)
         if isinstance(node, tree.DictOf):
             return Fields(
                 tuple((self._literal(key, names), self.data(item, names, sort)) for key, item in node.items)
             )
         return Exactly(self._literal(node, names))
+
+
+def _normalised(pattern: Pattern, spec: AttributeSpec, span: Span) -> Pattern:
+    """`pattern`, with each literal in the one spelling that a declared attribute's data has."""
+    if isinstance(pattern, Exactly):
+        return Exactly(declared_literal(spec, pattern.value, span))
+    if isinstance(pattern, Bind):
+        return pattern._replace(inner=_normalised(pattern.inner, spec, span))
+    if isinstance(pattern, Many):
+        return Many(_normalised(pattern.each, spec, span))
+    if isinstance(pattern, Items) and spec.kind.item is not None:
+        item_spec = spec._replace(kind=spec.kind.item)
+        return Items(tuple(_normalised(item, item_spec, span) for item in pattern.items))
+    return pattern
+
+
+def _within_limits(data: Data, node: tree.Expression) -> Data:
+    try:
+        return attribute_data(data)
+    except NoValue as error:
+        raise Mistake(str(error), node.span) from None

@@ -79,6 +79,14 @@ class OpPattern(NamedTuple):
 
 Pattern = Wild | Bind | Typed | Exactly | Constant | Many | Items | Fields | OpPattern
 
+
+def unwrapped(pattern: Pattern) -> Pattern:
+    """`pattern` without the names and types around it."""
+    while isinstance(pattern, Bind | Typed):
+        pattern = pattern.inner
+    return pattern
+
+
 # Expressions.
 
 
@@ -112,10 +120,11 @@ class Splice(NamedTuple):
 class Apply(NamedTuple):
     """A built-in function, by its name in `runtime.functions.FUNCTIONS`; or a form of the language:
 
-    const (number or list), annotate (value, type), pick (op, k), given (type variable), list (items...),
-    dict (key, value, ...), dict_of (pairs), one_of (types...), item (list, position), slice (list, start,
-    stop, step), if (condition, then, otherwise), and, or, not, `is` (value, Literal op name), is_const
-    (value), `u-`, `u+`, `u~`, or a binary operator. `numeric` says that the operands are surely numbers.
+    const (number or list), annotate (value, type), pick (op, k), op_of (result), data_of (fold), given (type
+    variable), list (items...), dict (key, value, ...), dict_of (pairs), one_of (types...), item (list,
+    position), slice (list, start, stop, step), if (condition, then, otherwise), and, or, not, `is` (value,
+    Literal op name), is_const (value), `u-`, `u+`, `u~`, or a binary operator. `numeric` says that the
+    operands are surely numbers.
     """
 
     function: str

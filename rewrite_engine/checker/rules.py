@@ -21,7 +21,7 @@ from rewrite_engine.checker.program import (
 from rewrite_engine.checker.scope import Mistake, Names, Scope, counted, descend_syntax, named_type
 from rewrite_engine.checker.sorts import Checked, ListSort, RowSort, is_list
 from rewrite_engine.checker.stamping import stamp
-from rewrite_engine.ir.diagnostics import Diagnostic
+from rewrite_engine.ir.diagnostics import Diagnostic, Span
 from rewrite_engine.ir.types import Type
 from rewrite_engine.syntax import tree
 
@@ -33,25 +33,39 @@ T = TypeVar("T")
 
 def check_rule(rule: tree.Rule, name: str, scope: Scope) -> Iterator[program.Rule]:
     """Each copy of the rule that has no mistake."""
-    for node in (rule.pattern, rule.result, *rule.clauses):
-        if _call_depth(node) > MAX_RULE_DEPTH:
-            raise Mistake(f"a rule may nest at most {MAX_RULE_DEPTH} ops deep", node.span)
     for copy, names in stamp([clause for clause in rule.clauses if isinstance(clause, tree.Loop)], scope):
         known = len(scope.diagnostics)
         copies = list(_RuleChecker(rule, names).check(name, copy))
         if any(found.severity == "error" for found in scope.diagnostics[known:]):
             return
+        if copies:
+            _check_depth(copies[0], rule)
         yield from copies
 
 
-def _call_depth(node: object) -> int:
-    deepest, pending = 0, [(node, 0)]
-    while pending:
-        current, depth = pending.pop()
-        deepest = max(deepest, depth)
-        if isinstance(current, tuple) and not isinstance(current, tree.Name | tree.Literal):
-            pending += [(part, depth + isinstance(current, tree.Call)) for part in current]
-    return deepest
+def _depth(node: object, variables: dict[str, int]) -> int:
+    """How deep ops nest in a checked pattern or expression. `variables` has the depths of what they name."""
+    if isinstance(node, Variable):
+        return variables.get(node.name, 0)
+    if not isinstance(node, tuple) or isinstance(node, Literal | program.Exactly | Span):
+        return 0
+    if isinstance(node, program.Local):
+        variables[node.name] = _depth(node.value, variables)
+        return _depth(node.body, variables)
+    return isinstance(node, Build | OpPattern) + max([_depth(part, variables) for part in node], default=0)
+
+
+def _check_depth(rule: program.Rule, written: tree.Rule) -> None:
+    variables: dict[str, int] = {}
+    parts: list[tuple[str | None, object, Span]] = [(None, rule.pattern, written.pattern.span)]
+    parts += [(clause.name, clause.value, clause.span) for clause in rule.clauses]
+    for name, part, span in (*parts, (None, rule.result, written.result.span)):
+        depth = _depth(part, variables)
+        if depth > MAX_RULE_DEPTH:
+            raise Mistake(f"a rule may nest at most {MAX_RULE_DEPTH} ops deep", span)
+        if name is not None:
+            # A `let` that waits for its first use is a call, whether or not it builds an op.
+            variables[name] = depth + (not isinstance(part, Build))
 
 
 def _result_counts(statement: object) -> dict[str, int]:
@@ -72,9 +86,12 @@ def _check_let(let: tree.Let, names: Names, checker: CallChecker) -> tuple[Claus
         raise Mistake(f"`{let.name.name}` is already bound", let.name.span, "choose another name")
     value = checker.check(let.value, names)
     unique = checker.fresh(let.name.name)
-    return Clause(let.span, unique, value.expression), names.extended(
-        {let.name.name: Checked(Variable(unique), value.sort)}
-    )
+    if checker.is_fold(value.expression):
+        checker.folds.add(unique)
+    # A number stands in for its name, so that expressions made of it are checked against the limits too.
+    is_number = isinstance(value.expression, Literal) and value.sort == "number"
+    use = value if is_number else Checked(Variable(unique), value.sort)
+    return Clause(let.span, unique, value.expression), names.extended({let.name.name: use})
 
 
 class _RuleChecker:
@@ -97,15 +114,8 @@ class _RuleChecker:
 
     def check(self, name: str, copy: str) -> Iterator[program.Rule]:
         rule = self.rule
-        roots = list(self._roots(self.patterns.value(rule.pattern, self.names)))
-        self.names = self.names.extended(
-            {
-                bound: type_variable(bound)
-                if found.full_sort == "type"
-                else Checked(Variable(bound), found.full_sort)
-                for bound, found in self.patterns.variables.items()
-            }
-        )
+        roots = list(self._roots(self.patterns.value_or_op(rule.pattern, self.names)))
+        self.names = self.names.extended({bound: self._use_of(bound) for bound in self.patterns.variables})
         clauses = [self._clause(clause) for clause in rule.clauses if not isinstance(clause, tree.Loop)]
         result = self._attempt(lambda: self._result(roots[0][1]))
         self._check_attribute_variables()
@@ -115,6 +125,17 @@ class _RuleChecker:
             yield program.Rule(
                 name, full, rule.doc, rule.span, rule.priority, rule.inexact, pattern, checked, result
             )
+
+    def _use_of(self, name: str) -> Checked:
+        sort = self.patterns.variables[name].full_sort
+        if name not in self.patterns.whole_ops:
+            return type_variable(name) if sort == "type" else Checked(Variable(name), sort)
+        if self.patterns.occurrences[name] > 1:
+            advice = f"bind the other value by itself, and test it, as in `where other == {name}[1]`"
+            raise Mistake(
+                f"`{name}` names an op, so it may stand only once", self.patterns.whole_ops[name], advice
+            )
+        return Checked(Apply("op_of", (Variable(name),)), sort)
 
     def _roots(self, pattern: program.Pattern) -> Iterator[tuple[str, program.Pattern]]:
         """The pattern; or if its root is `const(...)`, a labelled copy for each dialect's constant op."""

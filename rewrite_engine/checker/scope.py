@@ -14,6 +14,9 @@ from rewrite_engine.ir.types import Type, parse_type
 from rewrite_engine.runtime.functions import FUNCTIONS
 from rewrite_engine.syntax import tree
 
+# A `def` that is passed itself as an argument could otherwise expand for ever.
+MAX_DEF_DEPTH = 100
+
 _TYPE_NAME = re.compile(r"index|[su]?i[0-9]+|(?:b|t)?f[0-9]\w*")
 _PYTHON_WORDS = {"True": "write `true`", "False": "write `false`", "None": "write `_` to match anything"}
 
@@ -99,10 +102,15 @@ class Names(NamedTuple):
 
     scope: Scope
     local: dict[str, Any]
-    in_def: bool = False
+    def_depth: int = 0  # how many calls of a `def` have led here
 
     def extended(self, more: dict[str, Any]) -> "Names":
-        return Names(self.scope, self.local | more, self.in_def)
+        return Names(self.scope, self.local | more, self.def_depth)
+
+    def inside_def(self, call: tree.Call, home: Scope, parameters: dict[str, Any]) -> "Names":
+        if self.def_depth >= MAX_DEF_DEPTH:
+            raise Mistake(f"`def`s may call each other at most {MAX_DEF_DEPTH} deep", call.span)
+        return Names(home, parameters, self.def_depth + 1)
 
 
 def follow(node: tree.Expression, names: Names) -> tuple[tree.Expression, Names]:
@@ -132,6 +140,18 @@ def def_arguments(call: tree.Call, definition: tree.Def) -> dict[str, tree.Expre
     if len(call.arguments) + len(call.keywords) != len(wanted) or given.keys() != set(wanted):
         raise Mistake(f"`{definition.name.name}` takes ({', '.join(wanted)})", call.span)
     return given
+
+
+def def_body(node: tree.Expression, names: Names) -> Closure | None:
+    """If `node` calls a `def`, its body, with the syntax of each argument for the parameter."""
+    if not isinstance(node, tree.Call) or node.quoted:
+        return None
+    name, scope = callee_of(node, names)
+    if name not in scope.defs:
+        return None
+    definition, home = scope.defs[name]
+    arguments = {key: Closure(argument, names) for key, argument in def_arguments(node, definition).items()}
+    return Closure(definition.body, names.inside_def(node, home, arguments))
 
 
 def named_type(name: str) -> Type | None:

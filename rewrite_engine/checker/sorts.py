@@ -48,6 +48,12 @@ def item_sort(sort: Sort) -> Sort:
     return sort.item if isinstance(sort, ListSort) else "data" if sort == "data" else "any"
 
 
+def holds_values(sort: Sort) -> bool:
+    while is_list(sort):
+        sort = item_sort(sort)
+    return bool(sort == "value")
+
+
 def sort_of_data(data: Any) -> Sort:
     if isinstance(data, tuple):
         return ListSort(join(map(sort_of_data, data)))

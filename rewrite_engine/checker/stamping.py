@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rewrite_engine.checker.scope import Closure, Mistake, Names, Scope, callee_of, def_arguments, follow
+from rewrite_engine.checker.scope import Closure, Mistake, Names, Scope, callee_of, def_body, follow
 from rewrite_engine.ir.declarations import Signature
 from rewrite_engine.syntax import tree
 
@@ -44,13 +44,11 @@ def _entries(node: tree.Expression, names: Names) -> Iterator[Closure]:
         yield from _entries(node.left, names)
         yield from _entries(node.right, names)
         return
-    name, scope = callee_of(node, names) if isinstance(node, tree.Call) else ("", names.scope)
-    if isinstance(node, tree.Call) and name in scope.defs:
-        definition, home = scope.defs[name]
-        local = {key: Closure(argument, names) for key, argument in def_arguments(node, definition).items()}
-        yield from _entries(definition.body, Names(home, local, in_def=True))
-    elif name == "writers":
-        found = [signature.name for signature in scope.declarations.all().values() if _only_writes(signature)]
+    if (body := def_body(node, names)) is not None:
+        yield from _entries(*body)
+    elif isinstance(node, tree.Call) and callee_of(node, names)[0] == "writers":
+        declared = names.scope.declarations.all().values()
+        found = [signature.name for signature in declared if _only_writes(signature)]
         yield from (Closure(tree.Name(node.span, writer), names) for writer in found)
     else:
         raise Mistake(

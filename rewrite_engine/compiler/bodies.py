@@ -17,26 +17,20 @@ from rewrite_engine.checker.program import (
     Typed,
     Variable,
     descend,
+    unwrapped,
 )
 from rewrite_engine.compiler.conditions import ACCESSING, SPELLED, UNDECLARED, Way
 from rewrite_engine.compiler.expressions import FunctionCompiler
 from rewrite_engine.compiler.module import Module, comment, identifier, indented, tuple_of
 from rewrite_engine.compiler.places import Places
 from rewrite_engine.ir.declarations import Declarations, dialect_of
+from rewrite_engine.runtime.functions import FUNCTIONS
 
 # Their answers change when the graph changes elsewhere, so an op that fails on them is tried again.
 _CONTEXTUAL = {"uses", "users"}
 # They look at a value, and never give it back.
-_INSPECTING = {
-    "fold",
-    "uses",
-    "is",
-    "is_const",
-    "written",
-    "inferred_types",
-    "reify_dim",
-    "reify_shape",
-    "type",
+_INSPECTING = {"is", "is_const", "written", "reify_dim"} | {
+    name for name, found in FUNCTIONS.items() if found.takes in ("type", "value") and found.gives != "values"
 }
 _STATED = "op.form.result_types"
 _BUILDING = {"reify_dim", "reify_shape"}
@@ -80,7 +74,7 @@ class Body:
             for name in self.parameters
             if name.startswith(SPELLED)
         }
-        if "pick" in self.called or any(isinstance(part, Comprehension) for part in self.parts):
+        if self.called & {"pick", "annotate"} or any(isinstance(part, Comprehension) for part in self.parts):
             function.lines.append("run.begin()")
         function.lines.append(f"run.home = {dialect_of(self.rule.root.name)!a}")
         for clause in self.rule.clauses:
@@ -229,14 +223,14 @@ def _may_rebuild(rule: Rule, parts: list[Expression], called: set[str]) -> bool:
         return makes_its_kind or bool(called & _BUILDING) or not root.operands
     # To rebuild the root, the new op would need each op that the pattern has among its operands.
     return result.name == root.name and all(
-        any(_could_be(operand, pattern) for operand in result.operands) for pattern in root.operands
+        isinstance(pattern, Many) or any(_could_be(operand, pattern) for operand in result.operands)
+        for pattern in root.operands
     )
 
 
 def _could_be(operand: Expression, pattern: Pattern) -> bool:
-    while isinstance(pattern, Bind | Typed):
-        pattern = pattern.inner
-    if isinstance(pattern, Many) or not isinstance(pattern, OpPattern) or not pattern.operands:
+    pattern = unwrapped(pattern)
+    if not isinstance(pattern, OpPattern) or not pattern.operands:
         return True
     if isinstance(operand, Variable):
         # A graph has no cycles, so nothing below an op is that op.

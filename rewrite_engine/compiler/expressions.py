@@ -172,7 +172,7 @@ class FunctionCompiler:
         if function == "one_of":
             return f"OneOf({tuple_of(arguments)})"
         if function == "slice":
-            return self._charged("{}[{}:{}:{}]".format(*map(_atom, arguments)))
+            return self._charged(_subscript(node, arguments[0], f"slice({', '.join(arguments[1:])})"))
         return f"{_FORMS[function]}({', '.join(arguments)})"
 
     def _choice(self, function: str, first: str, *others: str) -> str:
@@ -190,7 +190,7 @@ class FunctionCompiler:
         if function == "not":
             return f"negate({arguments[0]})" if self.symbolic else f"(not {arguments[0]})"
         if function == "item":
-            return f"{_atom(arguments[0])}[{arguments[1]}]"
+            return _subscript(node, *arguments)
         if len(arguments) == 1:
             return f"({function[1:]}{arguments[0]})"
         if function in GUARDED and not (node.numeric and function in ("+", "%")):
@@ -266,14 +266,18 @@ _FORMS = {
     "annotate": "run.annotate",
     "pick": "run.pick",
     "given": "given",
+    "op_of": "op_of",
+    "data_of": "data_of",
     "is_const": "is_constant",
     "dict_of": "Record",
 }
 
 
-def _atom(source: str) -> str:
-    """Python warns about subscripts on a literal number, which in a rule just have no value."""
-    return f"({source},)[0]" if source[0].isdigit() and source[-1].isalnum() else source
+def _subscript(node: Apply, items: str, position: str) -> str:
+    """Python warns about some subscripts on literals, which in a rule just have no value."""
+    return (
+        f"{items}[{position}]" if isinstance(node.arguments[0], Variable) else f"getitem({items}, {position})"
+    )
 
 
 def _variables(node: Expression | None) -> set[str]:

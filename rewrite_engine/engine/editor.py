@@ -8,6 +8,7 @@ and stays in its block's list until the sweep has passed.
 from collections.abc import Sequence
 from typing import Protocol
 
+from rewrite_engine.engine.forms import identity
 from rewrite_engine.ir.copying import copy_regions
 from rewrite_engine.ir.graph import EFFECTFUL, PURE, Op, Value, producer, walk
 from rewrite_engine.runtime.context import Replacement
@@ -189,9 +190,11 @@ def _built_once(made: list[Op], replacement: Replacement) -> tuple[list[Op], Rep
             op.operands = tuple([twins.get(value, value) for value in op.operands])
         signature = op.form.signature
         is_pure = op.form.effect == PURE or signature is None or not signature.declares_effects
-        twin = (
-            first.setdefault((op.form, op.operands), op) if is_pure and not op.regions and op.values else op
-        )
+        twin = op
+        if is_pure and not op.regions and op.values:
+            # A form with a merge table leaves its other spellings to the sweep.
+            spelling = op.form if op.form.seen is not None else identity(op.form)
+            twin = first.setdefault((spelling, op.operands), op)
         if twin is op:
             kept.append(op)
         else:

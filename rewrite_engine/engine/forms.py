@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from time import perf_counter
 
 from rewrite_engine.engine.options import Options
+from rewrite_engine.ir.attributes import SEGMENT_SIZES
 from rewrite_engine.ir.diagnostics import Diagnostic
 from rewrite_engine.ir.graph import PURE, Form, Op
 from rewrite_engine.runtime.binding import Binder
@@ -32,12 +33,12 @@ class RunBinder(Binder):
             self.loading_seconds += perf_counter() - start
             self.matched.append(form)
         if self.merges and form.effect == PURE and not form.region_count:
-            form.seen = self.tables[_identity(form)]
+            form.seen = self.tables[identity(form)]
 
     def table(self, form: Form) -> dict[Hashable, Op]:
         """The merge table of any form, one with regions too."""
         if form not in self._table_of:
-            self._table_of[form] = self.tables[_identity(form)]
+            self._table_of[form] = self.tables[identity(form)]
         return self._table_of[form]
 
     def adopt(self, op: Op) -> None:
@@ -57,11 +58,11 @@ class RunBinder(Binder):
             form.match = self.rules.matcher(form.name).match if on else None
 
 
-def _identity(form: Form) -> Hashable:
+def identity(form: Form) -> Hashable:
     """Equal for two forms if ops that have them, on the same operands, may stand for each other."""
-    if form.signature is None or not form.signature.declares_effects:
-        return form  # its attributes may not have been decoded
-    specs = form.signature.attributes
+    if any(name not in form.data for name in form.attributes if name != SEGMENT_SIZES):
+        return form  # its attributes have not been decoded
+    specs = form.signature.attributes if form.signature else {}
     encodings = [
         (name, attribute.encoding())
         for name, attribute in form.attributes.items()

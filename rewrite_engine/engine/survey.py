@@ -19,7 +19,7 @@ class Survey:
         self.binder = binder
         self.editor = editor
         self.op_count = 0
-        self.plans: dict[Region, Plan] = {}  # for all but the usual region: one block, in order
+        self._plans: dict[Region, Plan] = {}
         self._held_forms: dict[Op, Form] = {}
         self._retyped: dict[tuple[Form, Types], Form] = {}
         self._graph = graph
@@ -32,8 +32,10 @@ class Survey:
         for region in regions:
             blocks = region.blocks
             self.op_count += sum(map(Block.count_ops, blocks))
-            if len(blocks) != 1 or region.unordered:
-                blocks = self._plan(region)
+            if (plan := self.plan(region)) is not None:
+                blocks = [block for block, _ in plan.blocks]
+                nested = walk_blocks([inner for op in plan.held for inner in op.regions])
+                self.op_count += sum(map(Block.count_ops, nested))
             for block in blocks:
                 for op in block.ops:
                     if op.form.binder is not binder:
@@ -58,19 +60,24 @@ class Survey:
             types = op.form.operand_types
             op.form = form if types == form.operand_types else form.unbound(types)
 
-    def _plan(self, region: Region) -> list[Block]:
-        """Returns the blocks to visit."""
+    def plan(self, region: Region) -> Plan | None:
+        """None for the usual region: one block, in order. A region that a rule has copied is planned late."""
+        if len(region.blocks) == 1 and not region.unordered:
+            return None
+        if region not in self._plans:
+            self._plans[region] = self._new_plan(region)
+        return self._plans[region]
+
+    def _new_plan(self, region: Region) -> Plan:
         visits = reachable_blocks(region)
-        reached = {block: None for block, _ in visits}
+        reached = {block for block, _ in visits}
         is_graph = len(region.blocks) == 1
         held = [op for block in region.blocks if block not in reached for op in block.ops]
         held += operands_first(region.blocks[0])[1] if is_graph else []
         for op in held:
             self._held_forms[op] = op.form
             op.form = self._inert(op.form.unbound())
-            self.op_count += sum(map(Block.count_ops, walk_blocks(op.regions)))
-        self.plans[region] = Plan(visits, is_graph, held)
-        return list(reached)
+        return Plan(visits, is_graph, held)
 
     def operands_first(self, block: Block) -> list[Op]:
         return [op for op in operands_first(block)[0] if op not in self._held_forms]

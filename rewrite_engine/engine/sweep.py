@@ -56,7 +56,7 @@ class Sweeper:
         self.context.merging_in = None
 
     def region(self, region: Region, scope: object) -> Work:
-        plan = self.survey.plans.get(region)
+        plan = self.survey.plan(region)
         return self._planned(plan, scope) if plan else self._block(region.blocks[0], scope)
 
     def _block(self, block: Block, scope: object) -> Work:
@@ -185,7 +185,7 @@ class Sweeper:
                 if op.results is None and replacement and not named and (new := replacement[0]) and new.uses:
                     editor.replace(op, new)
                 elif made := editor.commit(op, replacement, named):
-                    if editor.work > self.budget.work:
+                    if editor.work + context.steps > self.budget.work:
                         self._next_check = 0
                     interrupted.append(source)
                     source = iter(made)

@@ -146,6 +146,8 @@ def constant_payload(data: Data, type_: Type | None) -> Data:
     shape = _nested_shape(data) if type_ is None else tuple(size or 0 for size in type_.shape or ())
     if len(elements) != math.prod(shape) or (type_ is not None and not type_.is_shaped):
         raise ValueError(f"{len(elements)} elements do not fill {type_ or 'a rectangular list'}")
+    if elements and type(data[0]) is tuple and not _has_shape(data, shape):
+        raise ValueError(f"the nested lists do not have the shape of {type_ or 'a rectangle'}")
     if elements and type_ is not None and len(set(map(data_key, elements))) == 1:
         return elements[0]
     return nest(elements, shape)
@@ -163,3 +165,12 @@ def _nested_shape(data: Data) -> tuple[int, ...]:
         shape.append(len(data))
         data = data[0] if data else None
     return tuple(shape)
+
+
+def _has_shape(data: Data, shape: Sequence[int]) -> bool:
+    level = [data]
+    for size in shape:
+        if any(type(row) is not tuple or len(row) != size for row in level):
+            return False
+        level = [item for row in level for item in row]
+    return type(level[0]) is not tuple

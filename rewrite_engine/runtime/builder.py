@@ -6,7 +6,7 @@ answers depend only on forms and types, so they are remembered. Every refusal is
 
 import operator
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, cast
 
 from rewrite_engine.ir.attributes import SEGMENT_SIZES, Attribute, PlainAttribute, is_default
 from rewrite_engine.ir.data import constant_payload, data_key
@@ -17,12 +17,17 @@ from rewrite_engine.ir.numbers import NUMBERS
 from rewrite_engine.ir.types import Type
 from rewrite_engine.runtime.binding import Binder, declared_data, segments_of
 from rewrite_engine.runtime.inference import Inference, StepCounter
-from rewrite_engine.runtime.operators import MAX_STEPS, attribute_data, check_length
+from rewrite_engine.runtime.operators import MAX_STEPS, attribute_data, check_length, cost_of
 from rewrite_engine.runtime.staged import Deferred, FreeInput, Literal, Request
 
 
 class Refused(NoValue):
     """A replacement has another type than what it replaces, or breaks a declaration."""
+
+
+def _check_one_result(value: Value) -> None:
+    if isinstance(value, Op) and value.results is not None:
+        raise Refused(f"{value.form.name} has {len(value.results)} results where one is needed")
 
 
 class Builder(StepCounter):
@@ -38,11 +43,13 @@ class Builder(StepCounter):
         self._needs: dict[Hashable, Types] = {}
         self._constants: dict[Hashable, Form] = {}
         self._picked: dict[Hashable, Op] = {}
+        self._annotated: set[Value] = set()  # their types are stated, and so do not give way to the root's
 
     def begin(self) -> None:
-        """Start an attempt at a rule that has loops or picks results."""
+        """Start an attempt at a rule that has loops, picks results or states types."""
         self.step_limit = self.steps + MAX_STEPS
-        self._picked = {}
+        self._picked.clear()
+        self._annotated.clear()
 
     def build(self, request: Request, operands: tuple[Any, ...], stated: Types | None = None) -> Any:
         """The op, or a Deferred if `stated` is None and the operands do not tell its types."""
@@ -50,6 +57,8 @@ class Builder(StepCounter):
         are_values = True
         for operand in operands:
             if isinstance(operand, Value):
+                if operand.type is None:
+                    _check_one_result(operand)
                 parts.append(operand.type)
             else:
                 parts.append(type(operand))
@@ -147,11 +156,12 @@ class Builder(StepCounter):
         form = self._constants.get(key)
         if form is None:
             form = self._constants[key] = self._constant_form(attribute_data(data), type_, user)
-        if form.seen and (twin := form.seen.get(())) and twin.block is self.merging_in and twin.block:
-            return twin
-        return Op(form, ())
+        # Where rules match constants, the twin may be the very root that is being replaced.
+        twin = form.seen.get(()) if form.seen and form.match is None else None
+        return twin if twin and twin.block is self.merging_in and twin.block else Op(form, ())
 
     def _constant_form(self, data: Any, type_: Type | None, user: str | None) -> Form:
+        self._charge_for(data)
         attributes = {"value": PlainAttribute(constant_payload(data, type_))}
         # Ops of no dialect have no constant op of their own; the prelude's is everybody's last resort.
         for dialect in (*filter(None, (dialect_of(user or ""), self.home)), ""):
@@ -173,17 +183,19 @@ class Builder(StepCounter):
             return Literal(item, type_)
         if isinstance(item, Literal) and item.type in (None, type_):
             return Literal(item.data, type_)
-        return self.at_type(item, type_)
+        value = self.at_type(item, type_)
+        self._annotated.add(value)
+        return value
 
     def at_type(self, item: Any, type_: Type | None) -> Value:
         """`item` as a value of exactly that type, unless either is missing."""
         value = self.value(item, type_)
-        if isinstance(value, Op) and value.results is not None:
-            raise Refused(f"{value.form.name} has {len(value.results)} results where one is needed")
+        _check_one_result(value)
         if value.type is type_ or type_ is None:
             return value
-        if isinstance(value, Op) and value.block is None and not value.form.is_constant:
-            return self.restate(value, (type_,))
+        is_made = isinstance(value, Op) and value.block is None and not value.form.is_constant
+        if is_made and value not in self._annotated:
+            return self.restate(cast(Op, value), (type_,))
         if isinstance(value, Result) and value.op.block is None and value.type is None:
             # In place, so that the op's other results, picked elsewhere, stay those of one op.
             types = [type_ if result is value else result.type for result in value.op.values]
@@ -245,11 +257,18 @@ class Builder(StepCounter):
                 results = tuple([ours or theirs for ours, theirs in zip(stated, found, strict=True)])
         if results is None:
             return None
+        self._charge_for((*request.attributes.values(), *results))
         form = Form(request.name, attributes, types, results, len(request.regions))
         self.binder.bind(form)
         if form.problem is not None:
             raise Refused(f"the new {request.name} would break its declaration: {form.problem}")
         return form
+
+    def _charge_for(self, data: Any) -> None:
+        """A new form is work for the budget, or rules whose attributes or types grow would fill memory."""
+        cost = cost_of(data)
+        self.steps += cost
+        self.step_limit += cost
 
     def _inference(
         self, signature: Signature, attributes: dict[str, Attribute], types: Types, stated: Types | None

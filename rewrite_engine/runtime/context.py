@@ -6,7 +6,7 @@ from typing import Any
 
 from rewrite_engine.ir.data import Data
 from rewrite_engine.ir.diagnostics import NoValue
-from rewrite_engine.ir.graph import Form, Op, Types, Value, producer
+from rewrite_engine.ir.graph import Form, Op, Result, Types, Value, producer
 from rewrite_engine.ir.types import INDEX, Type, tensor_type
 from rewrite_engine.runtime.binding import Binder
 from rewrite_engine.runtime.builder import Builder, Refused
@@ -161,8 +161,18 @@ class Context(Builder):
         return ()
 
     def check_changes(self, root: Op, replacement: Replacement) -> None:
-        top = _top(replacement)
-        if top is not None and (top is root or top.block is None) and rebuilds(top, root):
+        """Raises Unchanged if each result is replaced by that same result of an op just like the root."""
+        is_rebuilt = False
+        for position, value in enumerate(replacement):
+            if value is None:
+                continue
+            op = value if type(value) is Op else producer(value)
+            if op is None or (op.block is not None and op is not root):
+                return
+            if (isinstance(value, Result) and value.index != position) or not rebuilds(op, root):
+                return
+            is_rebuilt = True
+        if is_rebuilt:
             raise Unchanged("it would rebuild the op that is there")
 
     def check_terminators(self, root: Op, replacement: Replacement) -> None:
@@ -177,7 +187,8 @@ class Context(Builder):
         defined where the root is."""
         used = [*replacement, *[operand for made in made_ops(replacement) for operand in made.operands]]
         ops = [producer(value) for value in used if value is not None]
-        unproven = {op for op in ops if op is not None and op.block is not None}
+        # A constant uses nothing, so one that is not the root came from the pattern or from the builder.
+        unproven = {op for op in ops if op and op.block and (op is root or not op.form.is_constant)}
         ancestors, seen = [root], set[Op]()
         for ancestor in ancestors:
             if not unproven:

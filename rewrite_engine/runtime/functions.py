@@ -248,6 +248,19 @@ def _of_type(gives: str, question: Callable[[Type], Any]) -> Function:
     return Function(lambda thing: question(type_of(thing)), 1, 1, gives, "type")
 
 
+def _of_number(gives: str, question: Callable[[Any], Any]) -> Function:
+    def on_sizes(number: Any) -> Any:
+        return (
+            question(number)
+            if not isinstance(number, Size)
+            else number
+            if question is int
+            else Size("unknown")
+        )
+
+    return Function(question, 1, 1, gives, in_declarations=on_sizes)
+
+
 _ANY_NUMBER = 1 << 30
 
 FUNCTIONS = {
@@ -266,11 +279,11 @@ FUNCTIONS = {
     "index": Function(tuple.index, 2, 2, "number", "any"),
     "str": Function(text_of, 1, 1, "string"),
     "abs": Function(abs, 1, 1, "number"),
-    "int": Function(int, 1, 1, "number"),
-    "float": Function(float, 1, 1, "number"),
-    "is_pow2": Function(is_pow2, 1, 1, "bool"),
-    "log2": Function(log2, 1, 1, "number"),
-    "popcount": Function(popcount, 1, 1, "number"),
+    "int": _of_number("number", int),
+    "float": _of_number("number", float),
+    "is_pow2": _of_number("bool", is_pow2),
+    "log2": _of_number("number", log2),
+    "popcount": _of_number("number", popcount),
     "isnan": Function(lambda number: not isinstance(number, int) and math.isnan(number), 1, 1, "bool"),
     "isinf": Function(lambda number: not isinstance(number, int) and math.isinf(number), 1, 1, "bool"),
     "wrap": Function(lambda number, of: as_signed(number, integer_width(of)), 2, 2, "number", "type"),

@@ -6,7 +6,7 @@ from typing import Any
 
 from rewrite_engine.ir.data import Data, NarrowFloat, Record, data_key
 from rewrite_engine.ir.declarations import split_evenly
-from rewrite_engine.ir.graph import Form, Op, Value, producer
+from rewrite_engine.ir.graph import Form, Op, Result, Value
 from rewrite_engine.ir.numbers import at_type
 from rewrite_engine.ir.types import I1, Type, in_class
 from rewrite_engine.runtime.operators import Rest
@@ -72,9 +72,7 @@ def leaves(nested: Iterable[Any]) -> Iterator[Any]:
 
 
 def result_index(value: Value) -> int:
-    op = producer(value)
-    assert op is not None
-    return op.values.index(value)
+    return value.index if isinstance(value, Result) else 0
 
 
 def match_each(match: Callable[[Any], tuple[Any, ...] | None], items: Iterable[Any], count: int) -> Any:

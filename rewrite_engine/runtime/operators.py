@@ -19,6 +19,8 @@ MAX_STEPS = 1_000_000
 NO_VALUE = (NoValue, ArithmeticError, LookupError, TypeError, ValueError)
 
 _SEQUENCES = (tuple, str)
+# Rough ratios of time and memory. Data of an ordinary size is covered by the cost of its rewrite.
+_STEPS_PER_LIST, _CHARACTERS_PER_STEP, _FREE_STEPS = 10, 4, 200
 
 
 class PastLimit(NoValue):
@@ -62,8 +64,9 @@ def power(base: Any, exponent: Any) -> Any:
     return result
 
 
-def shift_left(number: int, amount: int) -> int:
-    check_bits(operator.index(number).bit_length() + amount)
+def shift_left(number: Any, amount: Any) -> Any:
+    if isinstance(number, int) and isinstance(amount, int) and number:
+        check_bits(number.bit_length() + amount)
     return number << amount
 
 
@@ -92,6 +95,18 @@ def attribute_data(data: Any, depth: int = 0) -> Data:
     elif not isinstance(data, float | str | Type | Opaque | DynamicSize):
         raise NoValue(f"an attribute cannot hold {data!r:.60}")
     return data
+
+
+def cost_of(data: Any) -> int:
+    """About how many steps it takes to copy and keep `data`."""
+    cost, parts = 0, [data]
+    for part in parts:
+        if isinstance(part, tuple | dict):
+            cost += _STEPS_PER_LIST + len(part)
+            parts += part.values() if isinstance(part, dict) else part
+        elif isinstance(part, str | Type):
+            cost += len(str(part)) // _CHARACTERS_PER_STEP
+    return max(cost - _FREE_STEPS, 0)
 
 
 class Rest(Record):

@@ -22,6 +22,11 @@ class Literal:
         self.type = type_
 
 
+def data_of(folded: Literal | tuple[Literal, ...]) -> Data:
+    """What `fold` gives, where a number is needed."""
+    return folded.data if isinstance(folded, Literal) else tuple(map(data_of, folded))
+
+
 class FreeInput:
     """An input of a term, which takes the first type that an op needs of it if it has none."""
 

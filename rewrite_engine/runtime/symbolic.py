@@ -4,23 +4,29 @@ A shape function runs once per form, on stand-ins for the operands. Each dynamic
 remembers how, so the one run gives both the result's type and the recipe that `reify_dim` builds.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from rewrite_engine.ir.data import DynamicSize
 from rewrite_engine.ir.diagnostics import NotKnown
-from rewrite_engine.ir.types import Type, shaped_type
+from rewrite_engine.ir.types import INDEX, Type, shaped_type
 
 # How a size follows from the operands. The leaves are "dim" (operand, axis), "element" (operand, position),
 # "operand" (operand) and "unknown".
 LEAVES = ("dim", "element", "operand")
 
 
+def _untraced(self: "Size", other: object) -> Any:
+    """Arithmetic that gives a `?` for which there is no recipe."""
+    return Size("unknown") if isinstance(other, int | float | Size) else NotImplemented
+
+
 def _operator(how: str, swapped: bool = False, identity: int | None = None) -> Callable[..., Any]:
     def method(self: "Size", other: object) -> Any:
         if not isinstance(other, int | Size):
-            return NotImplemented
+            return _untraced(self, other)
         if type(other) is int and other == identity:
             return self
         if type(other) is int and other == 0 and how == "mul":
@@ -50,6 +56,32 @@ class Size(DynamicSize):
 
     def __neg__(self) -> Any:  # type: ignore[override]
         return Size("sub", 0, self)
+
+    def __pos__(self) -> Any:
+        return self
+
+    def __invert__(self) -> Any:
+        return -1 - self
+
+    def __abs__(self) -> Any:
+        return Size("max", self, -self)
+
+    def __lshift__(self, other: object) -> Any:
+        return self * (1 << other) if _is_small(other) else _untraced(self, other)
+
+    def __rshift__(self, other: object) -> Any:
+        return self // (1 << other) if _is_small(other) else _untraced(self, other)
+
+    def __pow__(self, other: object) -> Any:
+        return math.prod([self] * other) if _is_small(other) else _untraced(self, other)
+
+    __rlshift__ = __rrshift__ = __rpow__ = __truediv__ = __rtruediv__ = _untraced
+    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _untraced
+
+
+def _is_small(amount: object) -> TypeGuard[int]:
+    """Whether a shift or a power by it can make sense of a size."""
+    return type(amount) is int and 0 <= amount < INDEX.width - 1
 
 
 class OpenType:

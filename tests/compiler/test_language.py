@@ -1,7 +1,7 @@
 """Corners of the language, as a rule, a term and what becomes of it."""
 
 import pytest
-from support.notation import rewrite_mlir, rewrite_term, rules_of
+from support.notation import checked_apply, rewrite_mlir, rewrite_term, rules_of
 
 from rewrite_engine.compiler.matchers import by_root, matcher_source
 from rewrite_engine.ir.diagnostics import InputError, Source
@@ -71,6 +71,23 @@ CASES = [
     ("f(x) => add(g(x), x)", "f(a: i32): i32", "add(g(a: i32): i32, a)"),
     ("f(x) => add(x, mul(2, 200))", "f(a: i8): i8", "add(a: i8, mul(const(2): i8, -56))"),
     ("v @ f(x) => users(v)[0]", "g(f(a))", UNCHANGED),
+    ("v @ f(x) => add(x, len(users(v)))", "[add(a: i8, 1), f(b: i8)]", "[add(a: i8, 1), add(b: i8, 1)]"),
+    ("v @ const(1) => add(1, 1) where uses(v) == 3", "g(c, c, c) let c = 1", "g(s, s, s) let s = add(1, 1)"),
+    ("f(x) => g(x): i64", "f(a): i32", UNCHANGED),
+    ("f(x) => arith.extsi(x): i64", "f(a: i8): i32", UNCHANGED),
+    ("f(x) => g(x): i64", "f(a)", "g(a): i64"),
+    ("f(x) => g(t) let t = store(x, x)", "f(a)", UNCHANGED),
+    ("f(x) => const([[1, 2, 3], [4, 5, 6]]): tensor<3x2xi8>", "f(a)", UNCHANGED),
+    ("f(x) => const([[1, 2], [3], [4, 5, 6]])", "f(a)", UNCHANGED),
+    ("f(xs...) => f()", "f(a)", "f()"),
+    ("split(x) => [split(x)[0], _]", "split(a)[0]", UNCHANGED),
+    ("f((h @ split(x))[k]) => h[1 - k]", "f(split(a)[1])", "split(a)[0]"),
+    ("cast(x: T, to=T) => x", "[cast(a: i8, to=i8), cast(a, to=i16)]", "[a: i8, cast(a, to=i16)]"),
+    ("op s() {w: list<float>} pure\ns(w=[1, k]) => g(k=k)", "s(w=[1.0, 2.0])", "g(k=2.0)"),
+    ('def neg(x) = "neg"(x)\nf(x) => neg(x)', "f(a)", "neg(a)"),
+    ("v @ add(_, _) => const(fold(v))", "add(const(1): i8, 2)", "const(3): i8"),
+    ("v @ add(_, _) => n let n = fold(v) where n > 0", "add(const(1): i8, 2)", "const(3): i8"),
+    ("v @ add(_, _) => n let n = fold(v) where n > 0", "add(const(1): i8, -2)", UNCHANGED),
 ]
 
 
@@ -78,6 +95,39 @@ CASES = [
 def test_rule(rules, term, wanted):
     header = GROUPS if rules.startswith(GROUPS) else ""
     assert rewrite_term(rules, term) == rewrite_term(header, wanted or term)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("subscript", ["1.5[k]", "true[k]", "(-1)[k:]", '[k, 1]["a"]', "[k, 1][1.5]"])
+def test_a_senseless_subscript_has_no_value_and_python_does_not_warn(subscript):
+    assert rewrite_term(f"f(n=k) => g(n={subscript})", "f(n=0)") == "f(n=0)"
+
+
+@pytest.mark.parametrize(
+    ("size", "reified"),
+    [
+        ("n << 2", "arith.muli(n, 4)"),
+        ("n >> 1", "arith.floordivsi(n, 2)"),
+        ("n ** 2", "arith.muli(n, n)"),
+        ("abs(n)", "arith.maxsi(n, arith.subi(0, n))"),
+        ("int(n / 2)", None),
+        ("int(n * 1.5)", None),
+        ("n & 7", None),
+        ("2 ** log2(n)", None),
+    ],
+)
+def test_any_arithmetic_on_a_dynamic_size_in_a_declaration_is_dynamic(size, reified):
+    header = f"def size_of(n) = {size}\nop d(x) -> tensor([size_of(shape(x)[0]), 3], f32)  pure\n"
+    term = "f(d(a: tensor<?xf32>))"
+    assert rewrite_term(header + "f(v) => g(t=inferred_types(v))", term) == "g(t=[tensor<?x3xf32>])"
+    wanted = rewrite_term(header, f"{reified} let n = dim(a: tensor<?xf32>, 0)" if reified else term)
+    assert rewrite_term(header + "f(v) => reify_dim(v, 0)", term) == wanted
+
+
+def test_equal_constants_are_built_once_without_merging():
+    rules = rules_of("f(x) => add(mul(x, 2), 2)")
+    report = checked_apply(build_term("f(a: i8): i8", rules), rules, cse=False)
+    assert report.ops_after == 3
 
 
 def test_a_term_may_be_a_thousand_deep():

@@ -138,6 +138,16 @@ def test_regions_move_from_the_root_and_are_copied_from_an_op_that_stays():
     assert copied.count('"my.use"(%x)') == 2
 
 
+@pytest.mark.parametrize("body", ["", '"cf.br"()[^next] : () -> ()\n^next:\n"my.inner"() : () -> ()'])
+def test_a_copied_region_may_have_no_block_or_several(body):
+    text = function(
+        f'%o = "my.old"() ({{{body}}}) : () -> i32', use("o"), '"my.last"(%o) : (i32) -> ()', RETURN
+    )
+    rules = "my.last(my.old(regions=r)) => my.new(regions=r)"
+    names = op_names(rewrite_mlir(rules, text))
+    assert (names.count("my.new"), names.count("my.inner")) == (1, 2 * bool(body))
+
+
 def region_and_user(body):
     op = "%o = " + region_op("my.old", "", "", body).removesuffix("()") + "i32"
     return function(op, use("o"), '"my.last"(%o) : (i32) -> ()', RETURN)

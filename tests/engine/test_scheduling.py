@@ -40,6 +40,22 @@ def test_growth_of_any_kind_spends_the_budget(rule):
     assert (error.reason, error.rules) == ("budget", ("grow",))
 
 
+@pytest.mark.parametrize(
+    ("rule", "term"),
+    [
+        ("f(a=items) => f(a=items + [1])", "f(a=[])"),
+        ("f(a=items) => f(a=[items, items])", "f(a=[])"),
+        ('f(a=text) => f(a=text + "grows")', 'f(a="")'),
+        ("f(x) => f(tuple(x, x))", "f(x: tensor<f32>)"),
+        ("f(c) => f(const([0] + elements(c)))", "f(const([1]))"),
+    ],
+)
+def test_growing_data_spends_the_budget_long_before_the_rewrites_run_out(rule, term):
+    error = failure(rule, term, max_rewrites=2000)
+    assert error.reason == "budget"
+    assert "2,000 rewrites" not in str(error)
+
+
 def test_the_budget_allows_exactly_that_many_rewrites():
     countdown = "count(n=k) => count(n=k - 1) where k > 0"
     assert rewrite_term(countdown, "count(n=5)", max_rewrites=5) == "count(n=0)"
