@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from math import prod
+from random import Random
 from typing import Any, NamedTuple
 
 from rewrite_engine.ir.attributes import SEGMENT_SIZES, PlainAttribute
@@ -98,9 +99,10 @@ class Draft:
         self.ops.append(op)
         return op
 
-    def sample_gene(self, random: Any, elem: Type) -> int:
-        # An index is mostly an axis, a position or a size.
-        if elem is INDEX and random.random() < 0.5:
+    def sample_gene(self, random: Random, elem: Type) -> int:
+        # An index is mostly an axis, a position or a size; and so is what a rule reads with `elements`.
+        is_position = elem is INDEX or (elem.is_int and "elements" in self.subject.called)
+        if is_position and random.random() < 0.5:
             return self.numbers.gene_of(random.choice((0, 0, 1, 1, 2, 3)), elem)
         return self.numbers.gene_of(self.numbers.sample(random, elem, self.near, USUAL_FORMATS), elem)
 

@@ -37,7 +37,7 @@ class Effort(NamedTuple):
     def is_spent(self, trials: int, builds: int) -> bool:
         enough = min(self.graphs, ENOUGH_GRAPHS)
         if self.insists and trials < enough:
-            return builds >= _BUILDS_PER_FIRST_GRAPH * ENOUGH_GRAPHS
+            return builds >= _BUILDS_PER_FIRST_GRAPH * enough
         return trials >= self.graphs or builds >= _BUILDS_PER_GRAPH * self.graphs
 
 
