@@ -37,6 +37,7 @@ class Run(NamedTuple):
     rewrite: float | None = None
     work: float | None = None  # reading, rewriting and writing
     ops: int | None = None  # those that are left
+    compiling: float = 0  # what was taken out of `rewrite`
 
 
 class Case(NamedTuple):
@@ -133,9 +134,10 @@ class Bench:
         if "--test-pdl-bytecode-pass" not in case.passes:
             return self._mlir_opt(case.file("mlir"), *case.passes, *options)
         # This pass compiles the patterns too, which on our side is no part of the rewrite phase.
-        compiling = self._mlir_opt(case.file("patterns.mlir"), *case.passes, *options)
+        compiling = self._mlir_opt(case.file("patterns.mlir"), *case.passes, *options).rewrite
         run = self._mlir_opt(case.file("pdl.mlir"), *case.passes, *options)
-        return run._replace(rewrite=run.rewrite - compiling.rewrite, ops=run.ops - 1)  # one module more
+        ops = run.ops - 1  # the program is in a module of its own
+        return run._replace(rewrite=run.rewrite - compiling, compiling=compiling, ops=ops)
 
     def _mlir_opt(self, path, *options):
         tool, output = find_mlir_opt(), self._output("mlir")

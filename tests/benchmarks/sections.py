@@ -90,6 +90,9 @@ def _against_mlir_opt(plan, kind, title, *targets):
     )
     yield race_row(title, ours, peer, "rewrite", *targets)
     yield race_row("&emsp;with the peer's verifier off", ours, unverified, "rewrite")
+    if peer[0].compiling:
+        whole = [run._replace(rewrite=run.rewrite + run.compiling) for run in peer]
+        yield race_row("&emsp;with the peer's compiling of its patterns", ours, whole, "rewrite", *targets)
 
 
 def _against_mhlo(plan, title):
