@@ -34,7 +34,7 @@ _DYNAMIC_SIZES = (1, 2, 2, 3, 3, 4, 1, 2, 3, 0)
 class Inputs:
     def __init__(self, graphs: Sequence[Graph], declarations: Declarations, numbers: Numbers) -> None:
         """`graphs` are the old one, then the new. Raises NoSemantics and OverLimit."""
-        self._numbers = numbers
+        self.numbers = numbers
         self.types = [argument.type for argument in graphs[0].entry.arguments if argument.type is not None]
         for type_ in self.types:
             if not has_values(type_):
@@ -44,12 +44,13 @@ class Inputs:
         forms = [op.form for graph in graphs for op in walk(graph.regions)]
         in_play = dict.fromkeys([*self.types, *(t for form in forms for t in form.result_types if t)])
         self.width = max(map(element_count, in_play), default=1)
-        self._constants = [form.number for form in forms if form.number is not None]
-        self._formats = [FLOAT_FORMATS[t.elem.text] for t in in_play if t.elem.text in FLOAT_FORMATS]
-        self._static_sizes = [size for t in in_play for size in t.shape or () if size is not None]
-        self._has_shapes = any(type_.is_shaped for type_ in in_play)
+        self.constants = [form.number for form in forms if form.number is not None]
+        self.formats = [FLOAT_FORMATS[t.elem.text] for t in in_play if t.elem.text in FLOAT_FORMATS]
+        self.static_sizes = [size for t in in_play for size in t.shape or () if size is not None]
+        self.shaped = [type_ for type_ in in_play if type_.is_shaped and type_.shape is not None]
+        self.has_shapes = any(type_.is_shaped for type_ in in_play)
         self.has_narrow_floats = any(type_.is_float and type_.width <= 19 for type_ in in_play)
-        self._poison = all(takes_poison(op.form.name, declarations) for op in graphs[0].entry.ops)
+        self.poison = all(takes_poison(op.form.name, declarations) for op in graphs[0].entry.ops)
 
     def every(self) -> Iterator[Sequence[RunValue]] | None:
         """All the inputs, if they are few."""
@@ -59,7 +60,7 @@ class Inputs:
         if sum(counts) > 8:
             return None
         elements = [
-            [at_type(bits, type_) for bits in range(1 << type_.width)] + [POISON] * self._poison
+            [at_type(bits, type_) for bits in range(1 << type_.width)] + [POISON] * self.poison
             for type_ in self.types
         ]
         if (
@@ -90,13 +91,14 @@ class _Draw:
         self.random = random
         self.counting = counting
         self.count = 0
-        self.near = list(inputs._constants)
-        self.poison = 0.3 if inputs._poison and not counting and random.random() < 0.15 else 0.0
-        self.small = random.choice((0.0, 0.0, 0.5, 1.0) if inputs._has_shapes else (0.0, 0.0, 0.0, 0.5))
+        self.near = list(inputs.constants)
+        self.poison = 0.3 if inputs.poison and not counting and random.random() < 0.15 else 0.0
+        self.small = random.choice((0.0, 0.0, 0.5, 1.0) if inputs.has_shapes else (0.0, 0.0, 0.0, 0.5))
         self.buffers: list[tuple[Type, Buffer]] = []
+        self.shapes: list[tuple[int, ...]] = []
         self.sizes: dict[object, int] = {}
         self.sizes_by = (
-            random.choice(("axis", "axis", "nothing", "type", "value")) if inputs._has_shapes else ""
+            random.choice(("axis", "axis", "nothing", "type", "value")) if inputs.has_shapes else ""
         )
 
     def value(self, type_: Type) -> RunValue:
@@ -109,11 +111,22 @@ class _Draw:
         if type_.kind == "memref" and aliases and random.random() < 0.35:
             return random.choice(aliases)
         shape = self._shape(type_)
-        elements = self._elements(type_.elem, prod(shape))
+        self.shapes.append(shape)
+        elements = self._as_shape(type_, shape) or self._elements(type_.elem, prod(shape))
         if type_.kind != "memref":
             return Tensor(shape, elements)
         self.buffers.append((type_.elem, Buffer(shape, Storage(elements))))
         return self.buffers[-1][1]
+
+    def _as_shape(self, type_: Type, shape: tuple[int, ...]) -> list[Element]:
+        """A short list of integers is often the shape of another value, or has as many elements."""
+        if not (self.small and type_.is_int and len(shape) == 1 and self.random.random() < 0.7):
+            return []
+        count = prod(self.shapes[0])
+        root = round(count ** (1 / max(shape[0], 1)))
+        options = [self._shape(other) for other in self.inputs.shaped if len(other.shape or ()) == shape[0]]
+        options += [other for other in self.shapes[:-1] if len(other) == shape[0]] + [(root,) * shape[0]]
+        return [at_type(size, type_) for size in self.random.choice(options)]
 
     def _shape(self, type_: Type) -> tuple[int, ...]:
         random, sizes = self.random, []
@@ -123,7 +136,7 @@ class _Draw:
         for axis, size in enumerate(shape):
             if size is None:
                 key = {"axis": axis, "nothing": None, "type": (type_, axis), "value": object()}[self.sizes_by]
-                static = self.inputs._static_sizes
+                static = self.inputs.static_sizes
                 size = self.sizes.setdefault(
                     key, random.choice(static if static and random.random() < 0.4 else _DYNAMIC_SIZES)
                 )
@@ -134,23 +147,16 @@ class _Draw:
 
     def _elements(self, elem: Type, count: int) -> list[Element]:
         random, inputs = self.random, self.inputs
-        if (
-            self.counting
-            and count > 1
-            and elem.width > 1
-            and not (elem.is_float and inputs._numbers.moderate)
-        ):
+        if self.counting and count > 1 and elem.width > 1 and not (elem.is_float and inputs.numbers.moderate):
             self.count += count
             return [at_type(self.count - count + 1 + place, elem) for place in range(count)]
-        small = max(self.small, 0.85) if elem is INDEX and inputs._has_shapes else self.small
+        small = max(self.small, 0.85) if elem is INDEX and inputs.has_shapes else self.small
         if small and elem.is_int and random.random() < small:
             options = _SMALL + tuple(self.sizes.values())
             return [at_type(random.choice(options), elem) for _ in range(count)]
-        sample, poison = inputs._numbers.sample, self.poison
+        sample, poison = inputs.numbers.sample, self.poison
         elements = [
-            POISON
-            if poison and random.random() < poison
-            else sample(random, elem, self.near, inputs._formats)
+            POISON if poison and random.random() < poison else sample(random, elem, self.near, inputs.formats)
             for _ in range(count)
         ]
         self.near += [element for element in elements[:2] if element is not POISON]

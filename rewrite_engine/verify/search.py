@@ -65,6 +65,7 @@ class Search:
         self.trials = 0  # how often it fired and could be judged, on the same graph again too
         self.cases = self.refused = self.builds = 0
         self.graphs: dict[Hashable, Trial] = {}
+        self.saw_elements = False  # whether any root that could be judged was not an empty tensor
         self.refused_example: str | None = None
         self.blind_spot: str | None = None
         self.misses: Counter[str] = Counter()
@@ -140,6 +141,7 @@ class Search:
             self.blind_spot = trial.obstacle if trial.is_blind else self.blind_spot
         else:
             self.trials += 1
+            self.saw_elements |= all(element_count(value.type) for value in root.values)
             self.kept += [Sample(dice.used(), _variety(graph))] * (earlier is None)
             self.graphs[identity] = trial
 

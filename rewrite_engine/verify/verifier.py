@@ -165,6 +165,9 @@ def _doubt(search: Search, enough: int) -> str | None:
     """Why what the search saw is no pass; None if it is one."""
     if search.blind_spot is not None:
         return search.blind_spot
+    is_about_sizes = search.instances.subject.called & {"size", "shape"}
+    if search.trials and search.obstacles and not (search.saw_elements or is_about_sizes):
+        return f"but for empty tensors, {search.obstacles.most_common(1)[0][0]}"
     if search.trials >= enough:
         return None
     if search.obstacles.total() > search.trials:

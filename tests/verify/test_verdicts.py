@@ -48,6 +48,7 @@ def test_the_memory_guard_is_what_makes_the_headline_rule_right(monkeypatch):
         ("neg(x) => mystery(x)", "`mystery` has no semantics"),
         ("arith.addi(x, const(c)) => x where c != c", "never fired; most often, the guard `c != c`"),
         ("arith.divui(x: i8, 0) => x", "the old graph is undefined"),
+        ("arith.divui(x, 0) => x", "undefined"),
         ("arith.extsi(x) => x", "its replacement was refused"),
     ],
 )
