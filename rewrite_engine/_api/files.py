@@ -15,6 +15,8 @@ Content = Sequence[str] | bytes
 STDIN, STDOUT, STDERR = range(3)
 # Text is joined and encoded this many pieces at a time, so that the whole never exists twice.
 _PIECES_PER_WRITE = 256
+# A piece with a large constant is not worth another copy.
+_LONG_PIECE = 1 << 16
 
 
 def read_source(file: FilePath | int, name: str) -> Source:
@@ -155,6 +157,6 @@ def _write(descriptor: int, content: Content) -> None:
             opened.write(content)
             return
         for start in range(0, len(content), _PIECES_PER_WRITE):
-            opened.write(
-                "".join(content[start : start + _PIECES_PER_WRITE]).encode(errors="backslashreplace")
-            )
+            pieces = content[start : start + _PIECES_PER_WRITE]
+            for text in pieces if max(map(len, pieces)) > _LONG_PIECE else ["".join(pieces)]:
+                opened.write(text.encode(errors="backslashreplace"))
