@@ -141,10 +141,10 @@ class AttributeDrawer:
         if family == "axis":
             return [dice.below(f"{key}:a", len(shape))]
         if family == "within":
-            return [dice.below(f"{key}:e{axis}", size + bool(size < 2)) for axis, size in enumerate(shape)]
+            return [self._mostly_low(f"{key}:e{axis}", size) for axis, size in enumerate(shape)]
         if family == "above":
             floors = [*(self.lists[-1] if self.lists else ()), *[0] * len(shape)]
-            return [n - dice.below(f"{key}:e{axis}", n - floors[axis]) for axis, n in enumerate(shape)]
+            return [n - self._mostly_low(f"{key}:e{axis}", n - floors[axis]) for axis, n in enumerate(shape)]
         if family == "last":
             return range(len(result) - len(shape), len(result))
         if family == "embedding":
@@ -153,6 +153,10 @@ class AttributeDrawer:
         if family == "inverse":
             return sorted(range(len(earlier)), key=earlier.__getitem__)
         return earlier if family == "earlier" else [axis for axis in axes if axis not in earlier]
+
+    def _mostly_low(self, key: str, most: int) -> int:
+        """So that windows mostly keep several elements."""
+        return self.dice.pick(key, [0, *range(most // 2 + 1), *range(most), *range(most + 1)])
 
     def _embedding(self, key: str, shape: tuple[int, ...], result: tuple[int, ...]) -> list[int]:
         """For each axis of `shape`, one of `result` that it could be broadcast along."""

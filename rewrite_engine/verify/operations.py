@@ -378,6 +378,10 @@ class OpDrawer:
             raise self._stuck(form.problem)
         if any(element_count(type_) > self.draft.max_elements for type_ in (*types, *results)):
             raise self._stuck("it is too large to test")
+        has_lost_all = all(map(element_count, types)) and not all(map(element_count, results))
+        if has_lost_all and self.data and not self.dice.chance("empty", 0.2):
+            # Most windows that are drawn at random are empty, and show nothing.
+            raise self._stuck("its result is empty")
         regions: list[Region] = []
         if has_regions:
             tools = Tools(self.dice, self.draft.make, self._outer_value)

@@ -168,7 +168,7 @@ class Search:
 
 
 def _variety(graph: Graph) -> int:
-    """How many different shapes and lists it has, apart from those of ops that leave things as they are."""
+    """A score for how much happens in it: several elements, different shapes, lists that move something."""
     types = [value.type for value in (*graph.entry.arguments, *graph.entry.ops)]
     shapes = {type_.shape for type_ in types if type_ is not None and element_count(type_) > 1}
     lists = {
@@ -178,9 +178,9 @@ def _variety(graph: Graph) -> int:
         if type(data) is tuple and all(type(item) is int for item in data)
     }
     has_elements = any(element_count(value.type) > 1 for value in graph.entry.arguments)
-    return (
-        3 * has_elements + len(shapes) + sum(any(data) and data != tuple(range(len(data))) for data in lists)
-    )
+    shown = min(sum(element_count(value.type) for value in graph.entry.outputs or ()), 3)
+    moving = sum(any(data) and data != tuple(range(len(data))) for data in lists)
+    return 3 * has_elements + shown + len(shapes) + moving
 
 
 def _identity(graph: Graph) -> Hashable:

@@ -10,13 +10,23 @@ from rewrite_engine.verify.dice import Dice
 from rewrite_engine.verify.subject import Subject
 
 # The genes that all of a graph's types share, with how many bits each has.
-THEME = {"elem": 5, "rank": 4, "container": 3, "sizes": 3, "dynamic": 3}
+THEME = {"elem": 5, "rank": 4, "container": 3, "sizes": 4, "dynamic": 3}
 
 _ELEMS = """i8 f32 i32 i1 i4 f16 i64 f64 i2 i3 bf16 i16 index ui8 i8 f32
             i32 i1 i4 f64 i64 ui4 i5 f16 index ui32 i128 i16 f32 i33 ui64 i8"""
 _RANKS = (0, 1, 2, 3, 1, 2, 3, 4, 1, 2, 3, 2, 3, 2, 3, 2)
 _CONTAINERS = ("scalar",) * 6 + ("tensor",) * 2
-_SIZES = ((1, 2, 3), (2,), (1, 2, 2), (2, 3, 4), (1, 2, 3, 0), (3,), (1, 2, 3, 4, 5, 6), (1, 2))
+_SIZES: tuple[tuple[int, ...], ...] = (
+    (1, 2, 3),
+    (2,),
+    (1, 2, 2),
+    (2, 3, 4),
+    (1, 2, 3, 0),
+    (3,),
+    (1, 2, 3, 4, 5, 6),
+    (1, 2),
+)
+_SIZES += ((1, 2, 3), (2,), (4, 5, 6), (2, 3, 5), (0, 1, 2), (6,), (3, 5, 7, 8), (1, 2))
 _RESEMBLANCES = (
     ("same",) * 6 + ("fresh", "none", "grown", "regrouped") * 2 + ("permuted", "resized", "cut", "axes")
 )
