@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -106,9 +107,12 @@ def test_links_between_pages_lead_somewhere():
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
-def test_a_wheel_works_away_from_the_checkout(tmp_path):
+def test_a_wheel_built_without_a_compiler_works_away_from_the_checkout(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    subprocess.run(
+        build, cwd=ROOT, check=True, capture_output=True, env=os.environ | {"CC": "no-such-compiler"}
+    )
+    assert [path.name.endswith("py3-none-any.whl") for path in tmp_path.glob("*.whl")] == [True]
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
     # Without `site`, the checkout of an editable install is not on the path, but the dependencies can be.
     path = [str(tmp_path / "site"), sysconfig.get_path("purelib")]

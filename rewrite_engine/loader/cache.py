@@ -29,7 +29,10 @@ def digest(content: bytes) -> bytes:
 @cache
 def _engine_digest() -> bytes:
     paths = sorted(
-        entry.path for maker in _MAKERS for entry in os.scandir(PACKAGE / maker) if entry.is_file()
+        entry.path
+        for maker in _MAKERS
+        for entry in os.scandir(PACKAGE / maker)
+        if entry.name.endswith((".py", ".rules"))
     )
     contents = []
     for path in paths:
