@@ -188,6 +188,8 @@ def _result_sort(name: str, gives: str, arguments: list[Checked]) -> object:
         return ListSort(items[0])
     if name in ("range", "elements"):
         return ListSort("number")
+    if name == "sum" and len(arguments) == 2:
+        return "data"
     if name in ("min", "max"):
         return items[0] if len(arguments) == 1 else join(argument.sort for argument in arguments)
     return sort_given_by(gives)

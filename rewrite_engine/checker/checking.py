@@ -71,8 +71,9 @@ class _ProgramChecker:
             self.diagnostics.append(mistake.diagnostic)
 
     def check(self) -> Program:
-        recursive = [self._collect_definitions(scope) for scope in self.scopes.values()]
-        if not any(recursive):
+        for scope in self.scopes.values():
+            self._collect_definitions(scope)
+        if not self._has_recursion():
             self._declare_ops()
             self._check_rules()
         order = {scope.file.name: position for position, scope in enumerate(self.scopes.values())}
@@ -86,8 +87,8 @@ class _ProgramChecker:
         self.program.warnings = found
         return self.program
 
-    def _collect_definitions(self, scope: Scope) -> bool:
-        """A file's own come before those that it imports. Returns whether a `def` calls itself."""
+    def _collect_definitions(self, scope: Scope) -> None:
+        """A file's own come before those that it imports."""
         own: set[tuple[type, str]] = set()
         for file in scope.file.with_imports():
             for statement in file.statements:
@@ -102,13 +103,24 @@ class _ProgramChecker:
                         Diagnostic(f"`{statement.name.name}` is defined twice", statement.name.span)
                     )
                 own.add((type(statement), statement.name.name))
-        mentions = {name: _called_by(definition) for name, (definition, _) in scope.defs.items()}
+
+    def _has_recursion(self) -> bool:
+        """Reports it too. A name in a `def` means what it does in that `def`'s own file."""
+        calls = {
+            (name, scope): [
+                (called, scope.defs[called][1]) for called in _called_by(found) if called in scope.defs
+            ]
+            for scope in self.scopes.values()
+            for name, (found, home) in scope.defs.items()
+            if home is scope
+        }
         try:
-            TopologicalSorter(mentions).prepare()
+            TopologicalSorter(calls).prepare()
         except CycleError as cycle:
             path = cycle.args[1][::-1]
-            message = f"a `def` cannot call itself: {' calls '.join(path)}"
-            self.diagnostics.append(Diagnostic(message, scope.defs[path[0]][0].name.span))
+            message = f"a `def` cannot call itself: {' calls '.join(name for name, _ in path)}"
+            name, scope = path[0]
+            self.diagnostics.append(Diagnostic(message, scope.defs[name][0].name.span))
             return True
         return False
 

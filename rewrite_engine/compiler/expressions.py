@@ -225,8 +225,10 @@ class FunctionCompiler:
             ]
             groups = tuple_of(lists)
         declared = signature.attributes if signature else {}
+        given = dict(node.attributes)
+        left_open = tuple(name for name, spec in declared.items() if not spec.hint and name not in given)
         attributes = [
-            f"**spread_attributes({self.emit(value)})"
+            f"**spread_attributes({self.emit(value)}, {self.module.literal(left_open)})"
             if name is None
             else f"{name!a}: {self._attribute(value, name in declared)}"
             for name, value in node.attributes

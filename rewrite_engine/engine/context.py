@@ -43,12 +43,18 @@ class GraphContext(Context):
         return [index for index in (self._users, self._memory) if index is not None]
 
     def each_user(self, value: Any) -> Iterator[Op]:
+        return self._index_for(value).users(value)
+
+    def users(self, value: Any) -> tuple[Op, ...]:
+        return self._index_for(value).listed(value)
+
+    def _index_for(self, value: Any) -> UserIndex:
         if not isinstance(value, Value):
             raise NoValue("`users` takes a graph value")
         if self._users is None:
             self.wants_users = self.lacks_index = True
             raise NoValue("the users are not known yet")
-        return self._users.users(value)
+        return self._users
 
     def check_memory(
         self, root: Op, replacement: Replacement, inner: Sequence[Op], pure: Sequence[Op]

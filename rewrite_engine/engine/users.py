@@ -12,12 +12,15 @@ class UserIndex:
 
     def __init__(self, graph: Graph) -> None:
         self._users: defaultdict[Value, list[Op]] = defaultdict(list)
+        # Each answer, with the uses that it accounts for, so that asking again about a hub costs nothing.
+        self._listed: dict[Value, tuple[int, tuple[Op, ...]]] = {}
         for op in walk(graph.regions):
             self._add(op)
 
     def _add(self, op: Op) -> None:
-        for value in op.operands:
-            self._users[current(value)].append(op)
+        for value in map(current, op.operands):
+            self._users[value].append(op)
+            self._listed.pop(value, None)
 
     def placed(self, op: Op, root: Op) -> None:
         for user in (op, *walk(op.regions)):
@@ -28,6 +31,15 @@ class UserIndex:
         shorter, longer = sorted((self._users.pop(old, []), self._users[new]), key=len)
         longer += shorter
         self._users[new] = longer
+        self._listed.pop(new, None)
+
+    def listed(self, subject: Value) -> tuple[Op, ...]:
+        if isinstance(subject, Op) and subject.results is not None:
+            return tuple(self.users(subject))
+        known = self._listed.get(subject)
+        if known is None or known[0] != subject.uses:
+            known = self._listed[subject] = (subject.uses, tuple(self.users(subject)))
+        return known[1]
 
     def users(self, subject: Value) -> Iterator[Op]:
         seen = set()

@@ -11,7 +11,7 @@ from rewrite_engine.ir.diagnostics import NotKnown, NoValue
 from rewrite_engine.ir.graph import PURE, Op, Value, producer
 from rewrite_engine.ir.numbers import FLOAT_FORMATS, as_signed, as_unsigned, has_numbers, round_float
 from rewrite_engine.ir.types import Type
-from rewrite_engine.runtime.operators import check_bits, check_length, multiply
+from rewrite_engine.runtime.operators import add, check_bits, check_length, multiply
 from rewrite_engine.runtime.staged import Literal
 from rewrite_engine.runtime.symbolic import OpenType, Operand, Size, every, some
 
@@ -22,6 +22,10 @@ def range_(*bounds: int) -> tuple[int, ...]:
     numbers = range(*bounds)
     check_length((numbers.stop - numbers.start) // numbers.step)
     return tuple(numbers)
+
+
+def total(items: Iterable[Any], start: Any = 0) -> Any:
+    return reduce(add, items, start) if isinstance(start, tuple) else sum(items, start)
 
 
 def product(items: Iterable[Any]) -> Any:
@@ -266,7 +270,7 @@ _ANY_NUMBER = 1 << 30
 FUNCTIONS = {
     "len": Function(len, 1, 1, "number"),
     "range": Function(range_, 1, 3, "list"),
-    "sum": Function(sum, 1, 1, "number"),
+    "sum": Function(total, 1, 2, "number"),
     "prod": Function(product, 1, 1, "number"),
     "min": Function(min, 1, _ANY_NUMBER, "any", in_declarations=_extreme("min", min)),
     "max": Function(max, 1, _ANY_NUMBER, "any", in_declarations=_extreme("max", max)),

@@ -94,14 +94,24 @@ def rest_of(op: Op, named: Collection[str]) -> Rest:
         {name: form.data[name] for name in form.attributes if name in form.data and name not in named}
     )
     rest.spelled = {name: form.attributes[name] for name in rest if name not in declared}
+    rest.named, rest.with_defaults = named, form.data
     return rest
 
 
-def spread_attributes(attributes: Any) -> dict[str, Any]:
-    """What `**attributes` passes to a new op."""
+def spread_attributes(attributes: Any, declared: Collection[str] = ()) -> dict[str, Any]:
+    """What `**attributes` passes to a new op.
+
+    Those that it has `declared` get even the matched op's defaults, since its own may differ.
+    """
     if not isinstance(attributes, Record):
         raise TypeError("`**` takes a dictionary")
-    return attributes | attributes.spelled if isinstance(attributes, Rest) else attributes
+    if not isinstance(attributes, Rest):
+        return attributes
+    spread = attributes | attributes.spelled
+    for name in declared:
+        if name in attributes.with_defaults and name not in attributes.named:
+            spread.setdefault(name, attributes.with_defaults[name])
+    return spread
 
 
 def once(compute: Callable[[], Any]) -> Callable[[], Any]:

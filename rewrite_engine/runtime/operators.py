@@ -1,7 +1,7 @@
 """The operators that need more than Python's own, and the limits on what an expression may compute."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from rewrite_engine.ir.attributes import Attribute
@@ -113,6 +113,8 @@ class Rest(Record):
     """What `**rest` binds. `spelled` has the undeclared ones as the file gave them, to be handed on whole."""
 
     spelled: dict[str, Attribute]
+    named: Collection[str]  # what the pattern took out
+    with_defaults: dict[str, Data]  # all of the matched op's attributes
 
 
 # The operators that are written as calls. Every other one is Python's own.

@@ -9,6 +9,7 @@ from rewrite_engine.loader.programs import LoadedProgram, build_term
 
 UNCHANGED = None
 GROUPS = "op pad(x, lows..., highs...) -> type(x)  pure\n"
+DEFAULTS = "op one() {n: int = 1}  pure\nop two() {n: int = 2}  pure\n"
 
 CASES = [
     # Patterns
@@ -79,6 +80,10 @@ CASES = [
     ("f(x) => g(t) let t = store(x, x)", "f(a)", UNCHANGED),
     ("f(x) => const([[1, 2, 3], [4, 5, 6]]): tensor<3x2xi8>", "f(a)", UNCHANGED),
     ("f(x) => const([[1, 2], [3], [4, 5, 6]])", "f(a)", UNCHANGED),
+    ("f(n=rows) => g(n=sum(rows, []))", "f(n=[[1], [2, 3]])", "g(n=[1, 2, 3])"),
+    (DEFAULTS + "one(**rest) => two(**rest)", "one()", "two(n=1)"),
+    (DEFAULTS + "one(**rest) => two(n=3, **rest)", "one()", "two(n=3)"),
+    (DEFAULTS + "one(n=_, **rest) => two(**rest)", "one()", "two()"),
     ("f(xs...) => f()", "f(a)", "f()"),
     ("split(x) => [split(x)[0], _]", "split(a)[0]", UNCHANGED),
     ("f((h @ split(x))[k]) => h[1 - k]", "f(split(a)[1])", "split(a)[0]"),

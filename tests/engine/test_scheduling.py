@@ -108,3 +108,9 @@ def test_one_warning_for_each_op_that_does_not_fit():
         "the neg `a` does not fit its declaration: it has 2 operands",
         "the add `c` does not fit its declaration: it has 1 operand",
     ]
+
+
+def test_the_users_of_a_value_are_counted_afresh_after_each_change():
+    rules = "f(x, y) => g(n=len(users(x)))\nk(x) => h(x, h(x), n=len(users(x)))"
+    result = rewrite_term(rules, "[f(a, b), f(a, c), k(a), f(a, d)]", validate=False)
+    assert result == "[g(n=4), g(n=3), h(a, h(a), n=2), g(n=3)]"

@@ -145,3 +145,9 @@ def test_runs_may_share_a_cold_cache():
     Path("own.rules").write_text("arith.addi(x, 0) => x")
     runs = [load_in_a_new_process("print('loaded')") for _ in range(3)]
     assert [run.communicate()[0] for run in runs] == ["loaded\n"] * 3
+
+
+def test_a_def_that_hides_an_imported_one_is_not_recursive(tmp_path):
+    (tmp_path / "base.rules").write_text("def inner(x) = neg(x)\ndef outer(x) = inner(x)")
+    (tmp_path / "main.rules").write_text('import "base.rules"\ndef inner(x) = outer(x)\nf(x) => inner(x)')
+    assert load_rules([tmp_path / "main.rules"]).named == {"f", "neg"}
