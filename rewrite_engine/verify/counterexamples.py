@@ -16,7 +16,7 @@ from rewrite_engine.ir.types import Type
 from rewrite_engine.semantics.errors import NoSemantics, OverLimit
 from rewrite_engine.semantics.interpreter import Outcome, Program
 from rewrite_engine.semantics.plain import render, to_plain
-from rewrite_engine.semantics.values import Buffer, Element, RunValue, Storage, Tensor
+from rewrite_engine.semantics.values import Buffer, Element, RunValue, Storage, Tensor, leaves
 from rewrite_engine.verify.results import Counterexample
 from rewrite_engine.verify.search import Finding, Search
 from rewrite_engine.verify.strategies import shrink
@@ -105,12 +105,12 @@ def _simpler_inputs(failure: Difference) -> Difference:
             return failure.pair.compare(with_elements(iter(choices))).verdict == "differs"
         return False
 
-    unchanged = iter([len(_SIMPLE_ELEMENTS)] * _MAX_SHRUNK_ELEMENTS)
-    try:
-        with_elements(unchanged)
-    except StopIteration:
+    # Elements of a buffer that several inputs share are counted again, and those choices go unused.
+    count = sum(
+        len(leaf.elements) if type(leaf) in (Tensor, Buffer) else 1 for leaf in leaves(failure.inputs)
+    )
+    if count > _MAX_SHRUNK_ELEMENTS:
         return failure
-    count = _MAX_SHRUNK_ELEMENTS - len(list(unchanged))
     inputs = with_elements(iter(shrink([len(_SIMPLE_ELEMENTS)] * count, fails)))
     return failure._replace(inputs=inputs, comparison=failure.pair.compare(inputs))
 

@@ -30,7 +30,7 @@ _SIZES += ((1, 2, 3), (2,), (4, 5, 6), (2, 3, 5), (0, 1, 2), (6,), (3, 5, 7, 8),
 _RESEMBLANCES = (
     ("same",) * 6 + ("fresh", "none", "grown", "regrouped") * 2 + ("permuted", "resized", "cut", "axes")
 )
-_RESHAPINGS = ("same", "fresh", "permuted", "cut") + ("grown", "regrouped") * 5
+_RESHAPINGS = ("same", "fresh", "permuted", "cut") + ("grown", "grown", "regrouped", "units") * 3
 # Larger sizes and widths are drawn only if a rule mentions them, and then up to these.
 _MAX_MENTIONED_SIZE, _MAX_MENTIONED_WIDTH = 128, 256
 MAX_RANK = 4
@@ -125,7 +125,9 @@ class TypeDrawer:
         return self.dice.pick(key, self.dice.pick("sizes", _SIZES))
 
     def _open_size(self, key: str) -> int | None:
-        return None if self.theme_is_dynamic() and self.dice.chance(f"{key}?", 0.6) else self.size(key)
+        if self.theme_is_dynamic() and self.dice.chance(f"{key}?", 0.6):
+            return None
+        return 1 if self.dice.chance(f"{key}!", 0.12) else self.size(key)
 
     def _shape(self, key: str, want: Want) -> Shape:
         dice, like = self.dice, want.like.shape if want.like and want.like.is_shaped else None
@@ -151,6 +153,10 @@ class TypeDrawer:
             return [size for axis, size in enumerate(sizes) if not dice.chance(f"{key}:c{axis}", 0.4)]
         if way == "regrouped":
             return self._regrouped(key, prod(2 if size is None else size for size in sizes))
+        if way == "units":
+            sizes = [n for axis, n in enumerate(sizes) if n != 1 or dice.chance(f"{key}:c{axis}", 0.3)]
+            for new in range(min(dice.pick(f"{key}:g", (0, 1, 1, 1, 2)), MAX_RANK - len(sizes))):
+                sizes.insert(dice.below(f"{key}:a{new}", len(sizes) + 1), 1)
         if way == "resized" and sizes:
             sizes[dice.below(f"{key}:a", len(sizes))] = self._open_size(f"{key}:d")
         if way == "grown":
