@@ -4,6 +4,7 @@ docs/performance.md describes the method.
 """
 
 import argparse
+import importlib.util
 import os
 import platform
 import re
@@ -18,6 +19,7 @@ from workloads import WORKLOADS
 
 DOCS = Path(__file__).parents[2] / "docs" / "performance.md"
 QUICK_OPS = 1000
+IS_COMPILED = not importlib.util.find_spec("rewrite_engine.engine.sweep").origin.endswith(".py")
 
 
 def machine():
@@ -29,6 +31,7 @@ def machine():
     with suppress(Unavailable, TypeError):
         version = subprocess.run([find_mlir_opt(), "--version"], capture_output=True, text=True, check=False)
         parts.append("MLIR " + re.search(r"version (\S+)", version.stdout)[1])
+    parts.append("the inner loop compiled" if IS_COMPILED else "plain Python")
     return ", ".join(parts) + "."
 
 
@@ -47,8 +50,10 @@ def show(name, lines, update_docs):
         print(line, flush=True)
         kept.append(line)
     print()
-    if update_docs:
-        opener, closer = f"<!-- {name} -->", f"<!-- end of {name} -->"
+    # The page has every table for a compiled install, and some for a plain one.
+    place = name if IS_COMPILED else f"plain {name}"
+    opener, closer = f"<!-- {place} -->", f"<!-- end of {place} -->"
+    if update_docs and opener in DOCS.read_text("utf-8"):
         before, rest = DOCS.read_text("utf-8").split(opener)
         DOCS.write_text("\n".join([before + opener, "", *kept, "", closer + rest.split(closer)[1]]), "utf-8")
 
