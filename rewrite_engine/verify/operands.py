@@ -65,6 +65,8 @@ class Operands:
             return dice.pick(key, (0, 0, 1, 2)) if is_first or has_mixed_lists(self._signature) else 0
         if is_per_axis(self._signature, place) and not dice.chance(f"{key}!", 0.3):
             return self._types.theme_rank()
+        if self._signature.group_count > 1:
+            return dice.pick(key, (1, 1, 1, 1, 2, 2, 3, 0))
         return dice.pick(key, (1, 2, 2, 2, 3, 3, 4, 0))
 
 

@@ -20,6 +20,8 @@ class Producers:
         self._patterns: dict[str, OpPattern] = {}
         self._named = [found.name for found in self._runnable(subject.named_producers)]
         every = self._runnable(declarations.all() if subject.asks_for_any_producer else ())
+        if subject.asks_for_shapes:
+            every = list(filter(_has_shape_function, every))
         # Ops that share a declaration share a shape function, so each declaration gets an equal share.
         self._own = _by_declaration(found for found in every if found.origin is None)
         self._tensors = _by_declaration(found for found in every if not _makes_buffers(found))
@@ -49,6 +51,10 @@ class Producers:
                 self._span, name, (Many(Wild()),), False, (), Wild(), None, Wild()
             )
         return self._patterns[name]
+
+
+def _has_shape_function(signature: Signature) -> bool:
+    return all(slot.computed or (slot.variable, None) in signature.variables for slot in signature.results)
 
 
 def _makes_buffers(signature: Signature) -> bool:

@@ -26,6 +26,8 @@ _MAX_REPAIRS, _THEME_REPAIRS = 40, 8
 ENOUGH_GRAPHS = 20
 # Builds for each graph that is asked for; and for each of the first ENOUGH_GRAPHS, which are worth more.
 _BUILDS_PER_GRAPH, _BUILDS_PER_FIRST_GRAPH = 5, 250
+# What it costs to find that a graph is undefined on every input that is tried.
+_BUILDS_PER_UNJUDGED = 10
 
 
 class Effort(NamedTuple):
@@ -34,10 +36,10 @@ class Effort(NamedTuple):
     repeats: bool = True  # whether a graph that comes up again is worth more inputs
     insists: bool = True  # whether to go on for long while the rule has hardly fired
 
-    def is_spent(self, trials: int, builds: int) -> bool:
+    def is_spent(self, trials: int, builds: int, unjudged: int) -> bool:
         enough = min(self.graphs, ENOUGH_GRAPHS)
         if self.insists and trials < enough:
-            return builds >= _BUILDS_PER_FIRST_GRAPH * enough
+            return builds + _BUILDS_PER_UNJUDGED * unjudged >= _BUILDS_PER_FIRST_GRAPH * enough
         return trials >= self.graphs or builds >= _BUILDS_PER_GRAPH * self.graphs
 
 
@@ -74,7 +76,7 @@ class Search:
 
     def run(self, themes: Sequence[Genes], effort: Effort) -> None:
         for theme in cycle(themes):
-            if self.finding is not None or effort.is_spent(self.trials, self.builds):
+            if self.finding is not None or effort.is_spent(self.trials, self.builds, self.obstacles.total()):
                 return
             self._attempt(theme, effort)
 

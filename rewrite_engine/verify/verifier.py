@@ -34,7 +34,7 @@ from rewrite_engine.verify.trials import ONE_REWRITE, TO_FIXPOINT, Judge
 # A fault in arithmetic hides among the inputs; one in the handling of shapes hides among the graphs.
 ARITHMETIC = Effort(graphs=100, runs=16)
 SHAPES = Effort(graphs=100, runs=4, repeats=False)  # for each op that moves elements, and for shape guards
-PRODUCERS = Effort(graphs=800, runs=8, repeats=False)
+PRODUCERS = Effort(graphs=1200, runs=8, repeats=False)
 # The set as a whole gets about this many graphs, and each rule is at the root of at least the second.
 SET_GRAPHS, SET_GRAPHS_PER_RULE = 80, 5
 # Fewer rules than this share the graphs that this many would get, since that takes only seconds.

@@ -27,7 +27,7 @@ def test_it_is_shrunk_to_the_simplest_type_constant_and_input():
     "text",
     [
         "add(x, 0) => x",
-        "extract(to_tensor(m), i, j) => load(m, j, i)",
+        "extract(to_tensor(m), _: index) => load(m, 0)",
         "add(x: tensor<300xi8>, y) => x",
         "stablehlo.divide(x: int, 0) => -1",
         'arith.mulf(x, 1.0) => arith.mulf(x, 1.0, fastmath=["nsz"])',
