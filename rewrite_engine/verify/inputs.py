@@ -52,8 +52,8 @@ class Inputs:
         self.has_narrow_floats = any(type_.is_float and type_.width <= 19 for type_ in in_play)
         self.poison = all(takes_poison(op.form.name, declarations) for op in graphs[0].entry.ops)
 
-    def every(self) -> Iterator[Sequence[RunValue]] | None:
-        """All the inputs, if they are few."""
+    def every(self, runs: int) -> Iterator[Sequence[RunValue]] | None:
+        """All the inputs, if they are few enough to take the place of that many runs."""
         if not all(t.is_int and t.is_static and t.kind != "memref" and t.width <= 8 for t in self.types):
             return None
         counts = [element_count(type_) for type_ in self.types]
@@ -63,9 +63,8 @@ class Inputs:
             [at_type(bits, type_) for bits in range(1 << type_.width)] + [POISON] * self.poison
             for type_ in self.types
         ]
-        if (
-            prod(len(options) ** count for options, count in zip(elements, counts, strict=True))
-            > MAX_EXHAUSTIVE
+        if prod(len(options) ** count for options, count in zip(elements, counts, strict=True)) > min(
+            runs * runs * 2, MAX_EXHAUSTIVE
         ):
             return None
         return product(*map(_all_values, self.types, elements))

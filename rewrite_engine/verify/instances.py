@@ -49,7 +49,7 @@ class Instances:
         return next((self.draft.bound[name] for name in demands.names if name in self.draft.bound), None)
 
     def fixed_type(self, demands: Demands) -> Type | None:
-        if (known := self.known(demands)) is not None:
+        if isinstance(known := self.known(demands), Value):
             return known.type
         bound = self.draft.bound
         return demands.exact or next((bound[name] for name in demands.variables if name in bound), None)

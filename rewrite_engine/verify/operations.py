@@ -8,21 +8,21 @@ from rewrite_engine.checker.program import (
     Bind,
     Constant,
     Exactly,
-    Fields,
     Items,
     Many,
     OpPattern,
     Pattern,
     Wild,
 )
-from rewrite_engine.ir.attributes import AttributeKind, AttributeSpec, is_default
-from rewrite_engine.ir.data import Data, Record
+from rewrite_engine.ir.attributes import AttributeSpec, is_default
+from rewrite_engine.ir.data import Data
 from rewrite_engine.ir.declarations import Signature, Slot
 from rewrite_engine.ir.graph import Op, Region, Types, Value
 from rewrite_engine.ir.types import Type, compatible, tensor_type
 from rewrite_engine.runtime.inference import Inference, Misfit
 from rewrite_engine.runtime.matching import rest_of
 from rewrite_engine.verify.attributes import ANY, Setting
+from rewrite_engine.verify.data_patterns import DataMatcher
 from rewrite_engine.verify.dice import Stuck
 from rewrite_engine.verify.draft import element_count
 from rewrite_engine.verify.operands import Operands, gives_sizes, has_free_shape, has_mixed_lists, is_per_axis
@@ -48,6 +48,7 @@ class OpDrawer:
         self.declarations = self.draft.context.declarations
         self.signature = self.declarations.get(pattern.name) or _UNDECLARED
         self.start = len(self.dice.trail)
+        self.matcher = DataMatcher(instances, self.start)
         self.operands = Operands(pattern, self.signature, key, instances.subject, self.types)
         self.segments = tuple(map(len, self.operands.groups))
         self.values: dict[tuple[int, int], Value] = {}  # by slot, and place in the slot
@@ -182,7 +183,7 @@ class OpDrawer:
             if spec.kind.name == "elements":
                 self.data[name] = self._elements(pattern, key, (*(stated or ()), *self._operand_types()))
             else:
-                self.data[name] = self._matching(pattern, spec.kind, key, setting, self.data.get(name))
+                self.data[name] = self.matcher.matching(pattern, spec.kind, key, setting, self.data.get(name))
             # Listed twice: an attribute is cheaper to change than an operand.
             self.causes[name] = [self.dice.trail[mark:]] * 2
 
@@ -198,55 +199,7 @@ class OpDrawer:
         type_ = next(filter(None, types), None) or self.types.draw(key, Want())
         if isinstance(pattern, Constant):
             return self.instances.constant_data(pattern, type_, key)
-        return self._matching(pattern, ANY, key, Setting((), []), self.draft.elements(key, type_))
-
-    def _matching(
-        self, pattern: Pattern, kind: AttributeKind, key: str, setting: Setting, drawn: Data
-    ) -> Data:
-        """Data that `pattern` matches, and that is otherwise `drawn`, if that is given."""
-        instances, demands, mark = (
-            self.instances,
-            self.instances.subject.demands(pattern),
-            len(self.dice.trail),
-        )
-        core, data = demands.core, instances.known(demands)
-        if isinstance(core, Exactly):
-            data = core.value
-        elif data is None and (data := drawn) is None:
-            data = instances.attributes.draw(key, kind, setting)
-            self.draft.attribute_sites |= dict.fromkeys(demands.names, key)
-        if isinstance(core, Items):
-            data = self._items(core, kind.item or ANY, key, setting, data if type(data) is tuple else ())
-        elif isinstance(core, Fields):
-            kinds, given = (
-                {field.name: field.kind for field in kind.fields},
-                data if type(data) is Record else {},
-            )
-            data = Record(
-                (name, self._matching(field, kinds.get(name, ANY), f"{key}.{name}", setting, given.get(name)))
-                for name, field in core.fields
-            )
-        try:
-            data = kind.normalise(data)
-        except ValueError as error:
-            raise self._stuck(str(error)) from None
-        for name in demands.names:
-            instances.bind(name, data, self.dice.trail[mark:] or self.dice.trail[self.start :])
-        return data
-
-    def _items(self, pattern: Items, kind: AttributeKind, key: str, setting: Setting, drawn: Data) -> Data:
-        spare, items = max(len(drawn) - len(pattern.items) + 1, 0), list[Pattern]()
-        for item in pattern.items:
-            is_many = isinstance(item, Many)
-            items += [self.instances.subject.item(item, n) for n in range(spare)] if is_many else [item]  # type: ignore[arg-type]
-        given = [*drawn, *[None] * len(items)]
-        data = tuple(
-            [self._matching(item, kind, f"{key}.{n}", setting, given[n]) for n, item in enumerate(items)]
-        )
-        for item in pattern.items:
-            if isinstance(item, Many):
-                self.instances.gather(item, spare)
-        return data
+        return self.matcher.matching(pattern, ANY, key, Setting((), []), self.draft.elements(key, type_))
 
     # Results
 
@@ -420,7 +373,7 @@ class OpDrawer:
         if self.pattern.result is None or not op.values:
             raise self._stuck(f"it has {len(op.values)} results")
         key = f"{self.key}>k"
-        position = self._matching(
+        position = self.matcher.matching(
             self.pattern.result, ANY, key, Setting((), []), self.dice.below(key, len(op.values))
         )
         if position not in range(len(op.values)):

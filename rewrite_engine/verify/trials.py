@@ -129,7 +129,7 @@ class Judge:
         first: Sequence[Sequence[RunValue]],
         fired: tuple[str, ...],
     ) -> Trial:
-        every = inputs.every()
+        every = inputs.every(runs)
         wanted = max(2, runs * _ELEMENTS_PER_RUN // (_ELEMENTS_PER_RUN + inputs.width - 1))
         # Where the old graph is mostly undefined, keep looking for a while.
         sampled = (inputs.sample(random, counting=not n) for n in range(max(3 * wanted, 16)))

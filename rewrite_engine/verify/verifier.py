@@ -38,7 +38,7 @@ PRODUCERS = Effort(graphs=1200, runs=8, repeats=False)
 # The set as a whole gets about this many graphs, and each rule is at the root of at least the second.
 SET_GRAPHS, SET_GRAPHS_PER_RULE = 80, 5
 # Fewer rules than this share the graphs that this many would get, since that takes only seconds.
-FEW_RULES, MAX_GRAPHS = 8, 2000
+FEW_RULES, MAX_GRAPHS = 8, 1600
 _THEMES = 256
 
 

@@ -8,7 +8,8 @@ from rewrite_engine.ir.diagnostics import Source
 from rewrite_engine.loader.programs import LoadedProgram
 from rewrite_engine.verify.running import verify_rules
 
-RULES = "use arith\nf(x, unit) => x for f, unit in [(addi, 0), (muli, 1), (ori, 0), (xori, 0), (subi, 0), (shli, 0)]"
+RULES = """use arith
+f(x, unit) => x for f, unit in [(addi, 0), (muli, 1), (ori, 0), (xori, 0), (subi, 0), (shli, 0)]"""
 
 
 def verify(text=RULES, **options):
