@@ -26,6 +26,8 @@ _FAMILIES = (
     *("small", "positive", "signed", "embedding", "earlier", "inverse", "others", "last", "unordered"),
     *("permutation", "embedding", "embedding", "subset", "within", "above", "signed", "earlier"),
 )
+# An earlier list may hold any number that the rule mentions, and an empty tensor may have any size.
+_MAX_OFFSET = 256
 _FREE_LENGTHS = range(4 * MAX_RANK)
 
 
@@ -156,6 +158,7 @@ class AttributeDrawer:
 
     def _mostly_low(self, key: str, most: int) -> int:
         """So that windows mostly keep several elements."""
+        most = min(most, _MAX_OFFSET)
         return self.dice.pick(key, [0, *range(most // 2 + 1), *range(most), *range(most + 1)])
 
     def _embedding(self, key: str, shape: tuple[int, ...], result: tuple[int, ...]) -> list[int]:
