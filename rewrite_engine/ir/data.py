@@ -121,9 +121,9 @@ def flatten(data: Data) -> list[Data]:
 
 
 def nest(elements: Sequence[Data], shape: Sequence[int]) -> Data:
-    """Row-major `elements` as nested tuples of that shape. No elements at all give just `()`."""
-    if not elements:
-        return ()
+    """Row-major `elements` as nested tuples of that shape."""
+    if not elements and math.prod([size or 1 for size in shape]) > MAX_EAGER_ELEMENTS:
+        return ()  # in place of a vast number of empty lists
     level = list(elements)
     for axis in reversed(range(len(shape))):
         size = shape[axis]

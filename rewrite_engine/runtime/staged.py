@@ -94,7 +94,7 @@ def made_ops(values: Sequence[Value | None]) -> list[Op]:
 def _post_order(values: Iterable[Value | None]) -> list[Op]:
     ordered: list[Op] = []
     seen: set[Op] = set()
-    stack: list[tuple[Op | None, Any]] = [(None, iter(values))]
+    stack: list[tuple[Op | None, Any]] = [(None, filter(None, values))]
     while stack:
         for value in stack[-1][1]:
             op = value if type(value) is Op else producer(value)

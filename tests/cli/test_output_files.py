@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from support.command import COMMAND, chain, environment, refusal, run
 
+from rewrite_engine import api
+
 APPLY = ("apply", "forward.rules", "graph.json")
 needs_full_device = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 
@@ -88,10 +90,12 @@ def test_an_unwritable_path_is_found_before_anything_is_read(name, reason):
     assert said.startswith("error: cannot write") and reason in said
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="the superuser may write anything")
-def test_a_read_only_file_is_not_replaced():
+def test_a_read_only_file_is_not_replaced(monkeypatch):
     Path("graph.json").chmod(0o444)
-    assert "read-only" in refusal(*APPLY, "-o", "graph.json")
+    # The superuser may write anything, so answer as the system would for anyone else.
+    monkeypatch.setattr(os, "access", lambda name, _: Path(name).stat().st_mode & 0o200)
+    with pytest.raises(api.InputError, match="read-only"):
+        api.read_graph("graph.json").write("graph.json")
 
 
 def test_a_full_disk_leaves_every_file_as_it_was(folder):

@@ -74,6 +74,10 @@ def test_a_constant_has_one_spelling():
         constant_payload((1, 2, 3), type_)
 
 
+def test_an_empty_constant_of_a_vast_shape_is_not_spelled_out():
+    assert constant_payload((), parse_type("tensor<999999999999x0xi8>")) == ()
+
+
 def test_a_message_shows_part_of_a_long_line_and_no_control_characters():
     text = "a" * 5000 + "\x1b[2J" + "b" * 5000
     lines = str(Diagnostic("bad\x1b", Span(Source("f", text), 5004, 5005))).splitlines()

@@ -167,7 +167,9 @@ class Scope:
             self.builder.report(mistake)
             op = Op(_BROKEN, (), self.block)
         self.block.ops.append(op)
-        id_ = op.id = node.get("id") if type(node) is dict else None
+        id_ = node.get("id") if type(node) is dict else None
+        if type(id_) is str or type(id_) is int:
+            op.id = id_
         if type(id_) is not str or op.results is not None or self.values.setdefault(id_, op) is not op:
             self.name_last_node(id_)
         return op
