@@ -20,7 +20,16 @@ from rewrite_engine.checker.scope import (
     def_arguments,
     named_type,
 )
-from rewrite_engine.checker.sorts import Checked, ListSort, RowSort, is_list, item_sort, join, sort_given_by
+from rewrite_engine.checker.sorts import (
+    Checked,
+    ListSort,
+    RowSort,
+    holds_values,
+    is_list,
+    item_sort,
+    join,
+    sort_given_by,
+)
 from rewrite_engine.ir.declarations import Signature
 from rewrite_engine.runtime.functions import FUNCTIONS
 from rewrite_engine.syntax import tree
@@ -45,6 +54,12 @@ class CallChecker(ExpressionChecker):
         super().__init__()
         self.builds_ops = builds_ops
         self.picked: dict[str, int] = {}  # the least number of results that each undeclared op must have
+
+    def check(self, node: tree.Expression, names: Names, nests: bool = True) -> Checked:
+        checked = super().check(node, names, nests)
+        if not self.builds_ops and holds_values(checked.sort):
+            raise Mistake("in a declaration, only `means` deals in graph values", node.span)
+        return checked
 
     def _unary(self, node: tree.Unary, names: Names) -> Checked:
         if node.operator != "not":

@@ -9,6 +9,7 @@ from rewrite_engine.ir.data import DynamicSize, Record
 from rewrite_engine.ir.diagnostics import NoValue, Span
 from rewrite_engine.runtime.functions import FUNCTIONS
 from rewrite_engine.runtime.operators import NO_VALUE, OPERATORS, PastLimit
+from rewrite_engine.runtime.symbolic import OpenType
 
 # A longer constant list stays an expression, which keeps generated source small.
 MAX_FOLDED_ITEMS = 256
@@ -55,7 +56,7 @@ def _evaluate(expression: Expression) -> Any:
 def _is_small(value: Any) -> bool:
     parts = [value]
     for part in parts:
-        if isinstance(part, DynamicSize) or len(parts) > MAX_FOLDED_ITEMS:
+        if isinstance(part, DynamicSize | OpenType) or len(parts) > MAX_FOLDED_ITEMS:
             return False
         if isinstance(part, str) and len(part) > MAX_FOLDED_ITEMS:
             return False

@@ -14,6 +14,8 @@ MISTAKES = [
     ("neg(x) => x + 1", "graph value", "x"),
     ("neg(x) => x where x == 0", "graph value", "x"),
     ("neg(x) => x where x in [0, 1]", "graph value", "x"),
+    ("op d(x) -> const(1)[0]", "only `means`", "const(1)"),
+    ("op d(x) -> T  requires rank(x: i8) == 0", "only `means`", "x: i8"),
     ("f(xs...) => max(xs)", "holds graph values", "xs"),
     ("f(xs...) => g(n=xs)", "holds graph values", "xs"),
     ("f(n=k) => g(n=[typo(k)])", "unknown function `typo`", "[typo(k)]"),

@@ -84,6 +84,7 @@ CASES = [
     (DEFAULTS + "one(**rest) => two(**rest)", "one()", "two(n=1)"),
     (DEFAULTS + "one(**rest) => two(n=3, **rest)", "one()", "two(n=3)"),
     (DEFAULTS + "one(n=_, **rest) => two(**rest)", "one()", "two()"),
+    ("f(x) => g(n=rank(any_sizes(tensor<?xf32>)), t=[any_sizes(f32)][uses(x):])", "f(a)", "g(n=1, t=[])"),
     ("f(xs...) => f()", "f(a)", "f()"),
     ("split(x) => [split(x)[0], _]", "split(a)[0]", UNCHANGED),
     ("f((h @ split(x))[k]) => h[1 - k]", "f(split(a)[1])", "split(a)[0]"),
