@@ -10,6 +10,7 @@ from rewrite_engine.engine.users import UserIndex
 from rewrite_engine.ir.diagnostics import NoValue
 from rewrite_engine.ir.graph import Graph, Op, Value
 from rewrite_engine.runtime.context import Context, Replacement
+from rewrite_engine.runtime.functions import may_be_buffer
 from rewrite_engine.runtime.staged import made_ops
 
 
@@ -60,7 +61,9 @@ class GraphContext(Context):
         self, root: Op, replacement: Replacement, inner: Sequence[Op], pure: Sequence[Op]
     ) -> None:
         inner = list(filter(accesses_memory, inner))
-        if not inner or not (accesses_memory(root) or any(map(accesses_memory, made_ops(replacement)))):
+        if not inner or not (
+            accesses_memory(root) or any(_may_access(op, inner) for op in made_ops(replacement))
+        ):
             return
         if self._memory is None:
             self.wants_memory = self.lacks_index = True
@@ -69,3 +72,11 @@ class GraphContext(Context):
             if (between := self._memory.conflict(op, root, pure)) is not None:
                 self.waiting.append(root)
                 raise MemoryConflict(op, between)
+
+
+def _may_access(new: Op, inner: Sequence[Op]) -> bool:
+    """A rule makes an undeclared op pure by naming it, but one that it hands the buffer to may well read it."""
+    if new.form.signature is not None and new.form.signature.declares_effects:
+        return accesses_memory(new)
+    buffers = {value for op in inner for value in op.operands if may_be_buffer(value.type)}
+    return not buffers.isdisjoint(new.operands)

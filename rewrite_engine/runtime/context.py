@@ -1,6 +1,7 @@
 """What generated code calls `run`: the builder, the functions that need a graph, and the last checks."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -149,6 +150,10 @@ class Context(Builder):
         if type(item) is Literal and item.type is type_ and root.results is None:
             return (self._constant(item.data, type_, None),)
         if root.results is None and type(item) is not tuple:
+            if type_ is None and not isinstance(item, Value) and root.form.operand_types:
+                # Where the graph gives the operands' types, a number wraps as the root's result would.
+                with suppress(NoValue):
+                    type_ = self._inferred(root)[0].type
             return (self.at_type(item, type_),)
         values = self.results_of(item, root.form.result_types)
         if any(new is None and old.uses for old, new in zip(root.values, values, strict=False)):

@@ -100,3 +100,10 @@ def test_an_allocation_is_an_effect_on_its_buffer(between, last):
     graph = f"in t: {T}\nin v\nin i\nb = to_buffer(t) : {M}\n{between}\nw = load(b, i)\nout w"
     result, _ = rewrite_data("load(to_buffer(t), i) => extract(t, i)", read_notation(graph))
     assert result["nodes"][-1]["op"] == last
+
+
+@pytest.mark.parametrize(("result", "last"), [("my_load(m, i)", "extract"), ("my_zero(i)", "my_zero")])
+def test_a_new_undeclared_op_may_read_the_buffer_that_it_is_given(result, last):
+    graph = f"in m: {M}\nin v: i32\nin i: index\nt = to_tensor(m)\nstore(v, m, i)\nw = extract(t, i)\nout w"
+    rewritten, _ = rewrite_data(f"extract(to_tensor(m), i) => {result}", read_notation(graph))
+    assert rewritten["nodes"][-1]["op"] == last

@@ -114,3 +114,10 @@ def test_the_users_of_a_value_are_counted_afresh_after_each_change():
     rules = "f(x, y) => g(n=len(users(x)))\nk(x) => h(x, h(x), n=len(users(x)))"
     result = rewrite_term(rules, "[f(a, b), f(a, c), k(a), f(a, d)]", validate=False)
     assert result == "[g(n=4), g(n=3), h(a, h(a), n=2), g(n=3)]"
+
+
+@pytest.mark.parametrize(("type_", "total"), [(" : i8", -56), ("", 200)])
+def test_a_number_wraps_if_the_operands_of_an_untyped_root_have_a_type(type_, total):
+    graph = f'c = const() {{"value": 100}}{type_}\ns = add(c, c)\nout s'
+    result, _ = rewrite_data("add(const(a), const(b)) => a + b", read_notation(graph))
+    assert [node["attrs"] for node in result["nodes"]] == [{"value": total}]
