@@ -27,7 +27,7 @@ class Instances:
     def __init__(self, subject: Subject, context: Context, others: Sequence[Subject] = ()) -> None:
         self.subject = subject
         self.draft = Draft(subject, context)
-        self.types = TypeDrawer(subject)
+        self.types = TypeDrawer(subject, context.declarations)
         self.attributes = AttributeDrawer(subject, self.types, self.draft.number)
         self._producers = Producers(subject, context.declarations)
         self._others = others

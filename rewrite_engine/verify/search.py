@@ -39,7 +39,7 @@ class Effort(NamedTuple):
     def is_spent(self, trials: int, builds: int, unjudged: int) -> bool:
         enough = min(self.graphs, ENOUGH_GRAPHS)
         if self.insists and trials < enough:
-            return builds + _BUILDS_PER_UNJUDGED * unjudged >= _BUILDS_PER_FIRST_GRAPH * enough
+            return builds + _BUILDS_PER_UNJUDGED * unjudged >= _BUILDS_PER_FIRST_GRAPH * ENOUGH_GRAPHS
         return trials >= self.graphs or builds >= _BUILDS_PER_GRAPH * self.graphs
 
 
@@ -84,7 +84,8 @@ class Search:
         """The graph to vary; none to start afresh, which explores more, and so is usual while it is cheap."""
         random = self._random
         is_cheap = self.builds < 2.5 * self.trials or self.instances.subject.asks_for_any_producer
-        if not self.kept or random.random() < (0.8 if is_cheap else 0.1):
+        is_in_a_rut = 2 * len(self.kept) < self.trials
+        if not self.kept or random.random() < (0.8 if is_cheap or is_in_a_rut else 0.1):
             return {}
         # Repairs tend towards graphs in which nothing happens, so favour the others.
         return max(random.choices(self.kept, k=3), key=lambda kept: kept.variety).genes

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
+from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.numbers import has_numbers
-from rewrite_engine.ir.types import I1, Shape, Type, in_class, parse_type, shaped_type, tuple_type
+from rewrite_engine.ir.types import I1, INDEX, Shape, Type, in_class, parse_type, shaped_type, tuple_type
 from rewrite_engine.verify.dice import Dice
 from rewrite_engine.verify.subject import Subject
 
@@ -47,11 +48,13 @@ class Want(NamedTuple):
 
 
 class TypeDrawer:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, declarations: Declarations) -> None:
         self.dice = Dice({})
         self.lengths: dict[object, int] = {}  # of the lists of operands that the pattern names
         integers = [number for number in subject.numbers if type(number) is int]
         mentioned = [type_.elem for type_ in subject.types if has_numbers(type_)]
+        signatures = filter(None, map(declarations.get, subject.ops))
+        mentioned += [INDEX] * any("index" in text for found in signatures for text in found.requires)
         if "width" in subject.called:
             widths = [n + more for n in integers for more in (0, 1) if 1 < n <= _MAX_MENTIONED_WIDTH]
             mentioned += [parse_type(f"i{width}") for width in widths]
