@@ -75,7 +75,7 @@ class GraphContext(Context):
 
 
 def _may_access(new: Op, inner: Sequence[Op]) -> bool:
-    """A rule makes an undeclared op pure by naming it, but one that it hands the buffer to may well read it."""
+    """Naming an undeclared op makes it pure, but one that is handed the buffer may well read it."""
     if new.form.signature is not None and new.form.signature.declares_effects:
         return accesses_memory(new)
     buffers = {value for op in inner for value in op.operands if may_be_buffer(value.type)}
