@@ -9,10 +9,10 @@ from rewrite_engine.analysis.attempts import Cause, Miss
 from rewrite_engine.analysis.watching import WatchedRun
 from rewrite_engine.analysis.wording import Wording, location_of, mention
 from rewrite_engine.checker.program import Rule
-from rewrite_engine.checker.scope import did_you_mean
 from rewrite_engine.engine.options import Options
 from rewrite_engine.ir.diagnostics import input_error
 from rewrite_engine.ir.graph import OUTPUTS, Graph, Op, walk, walk_blocks
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.loader.building import select
 from rewrite_engine.runtime.rule_set import RuleSet
 

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 from rewrite_engine.analysis.attempts import Miss, unaccounted
 from rewrite_engine.checker.program import Bind, Exactly, Fields, Items, Many, OpPattern, Rule, Typed, descend
-from rewrite_engine.checker.scope import counted
 from rewrite_engine.compiler.conditions import Condition
 from rewrite_engine.compiler.explainers import attribute_holding
 from rewrite_engine.formats.listing import describe_value
-from rewrite_engine.formats.notation import Notation, data_text, id_text, name_text, shortened
+from rewrite_engine.formats.notation import Notation, data_text, id_text, name_text
 from rewrite_engine.ir.data import DynamicSize
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.diagnostics import NoValue
 from rewrite_engine.ir.graph import Op, Region, Result, Value, producer
+from rewrite_engine.ir.phrases import counted, shortened
 from rewrite_engine.runtime.binding import REGIONS
 from rewrite_engine.runtime.staged import Deferred, Literal
 

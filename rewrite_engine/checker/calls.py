@@ -10,16 +10,7 @@ from rewrite_engine.checker.op_shapes import (
     declared_literal,
 )
 from rewrite_engine.checker.program import Apply, Build, Literal, Splice, Variable
-from rewrite_engine.checker.scope import (
-    Closure,
-    Mistake,
-    Names,
-    Scope,
-    callee_of,
-    counted,
-    def_arguments,
-    named_type,
-)
+from rewrite_engine.checker.scope import Closure, Mistake, Names, Scope, callee_of, def_arguments, named_type
 from rewrite_engine.checker.sorts import (
     Checked,
     ListSort,
@@ -31,6 +22,7 @@ from rewrite_engine.checker.sorts import (
     sort_given_by,
 )
 from rewrite_engine.ir.declarations import Signature
+from rewrite_engine.ir.phrases import counted
 from rewrite_engine.runtime.functions import FUNCTIONS
 from rewrite_engine.syntax import tree
 

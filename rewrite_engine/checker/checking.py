@@ -10,10 +10,11 @@ from rewrite_engine.checker.declarations import check_declaration, check_meaning
 from rewrite_engine.checker.kinds import check_kind, map_kinds
 from rewrite_engine.checker.program import Declaration, Expectation, Program, Term
 from rewrite_engine.checker.rules import check_rule, check_terms
-from rewrite_engine.checker.scope import Mistake, ParsedFile, Scope, descend_syntax, did_you_mean
+from rewrite_engine.checker.scope import Mistake, ParsedFile, Scope, descend_syntax
 from rewrite_engine.ir.attributes import AttributeKind
 from rewrite_engine.ir.declarations import Declarations, Dialect, Signature, dialect_of
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.syntax import tree
 
 

@@ -7,9 +7,10 @@ from rewrite_engine.checker.calls import CallChecker
 from rewrite_engine.checker.expressions import type_variable
 from rewrite_engine.checker.kinds import check_attribute
 from rewrite_engine.checker.program import Apply, Build, Declaration, Expression, Splice, Variable
-from rewrite_engine.checker.scope import Mistake, Names, Scope, descend_syntax, did_you_mean, named_type
+from rewrite_engine.checker.scope import Mistake, Names, Scope, descend_syntax, named_type
 from rewrite_engine.checker.sorts import Checked, ListSort
 from rewrite_engine.ir.declarations import Signature, Slot, split_evenly
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.ir.types import TYPE_CLASSES, Type
 from rewrite_engine.syntax import tree
 

@@ -6,15 +6,7 @@ from typing import Any
 from rewrite_engine.checker import program
 from rewrite_engine.checker.folding import folded
 from rewrite_engine.checker.program import Apply, Literal, Variable
-from rewrite_engine.checker.scope import (
-    Closure,
-    Mistake,
-    Names,
-    did_you_mean,
-    follow,
-    named_type,
-    refuse_python_word,
-)
+from rewrite_engine.checker.scope import Closure, Mistake, Names, follow, named_type, refuse_python_word
 from rewrite_engine.checker.sorts import (
     Checked,
     ListSort,
@@ -27,6 +19,7 @@ from rewrite_engine.checker.sorts import (
     sort_of_data,
 )
 from rewrite_engine.ir.diagnostics import Span
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.ir.types import TYPE_CLASSES
 from rewrite_engine.syntax import tree
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from rewrite_engine.checker.calls import CallChecker
 from rewrite_engine.checker.op_shapes import declared_literal
 from rewrite_engine.checker.program import Literal
-from rewrite_engine.checker.scope import Mistake, Names, Scope, did_you_mean, named_type
+from rewrite_engine.checker.scope import Mistake, Names, Scope, named_type
 from rewrite_engine.ir.attributes import SEGMENT_SIZES, AttributeKind, AttributeSpec
 from rewrite_engine.ir.data import MAX_DATA_NESTING
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.ir.types import F64, I1, I64
 from rewrite_engine.syntax import tree
 

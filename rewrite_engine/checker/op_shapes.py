@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
-from rewrite_engine.checker.scope import Mistake, counted, did_you_mean
+from rewrite_engine.checker.scope import Mistake
 from rewrite_engine.ir.attributes import SEGMENT_SIZES, AttributeSpec
 from rewrite_engine.ir.data import Data
 from rewrite_engine.ir.declarations import Signature, split_evenly
 from rewrite_engine.ir.diagnostics import Span
+from rewrite_engine.ir.phrases import counted, did_you_mean
 from rewrite_engine.syntax import tree
 
 

@@ -18,10 +18,11 @@ from rewrite_engine.checker.program import (
     Typed,
     Variable,
 )
-from rewrite_engine.checker.scope import Mistake, Names, Scope, counted, descend_syntax, named_type
+from rewrite_engine.checker.scope import Mistake, Names, Scope, descend_syntax, named_type
 from rewrite_engine.checker.sorts import Checked, ListSort, RowSort, is_list
 from rewrite_engine.checker.stamping import stamp
 from rewrite_engine.ir.diagnostics import Diagnostic, Span
+from rewrite_engine.ir.phrases import counted
 from rewrite_engine.ir.types import Type
 from rewrite_engine.syntax import tree
 

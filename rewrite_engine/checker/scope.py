@@ -1,14 +1,14 @@
 """What names mean in one file: its `use`d dialects, its `def`s and kinds, and the run's ops."""
 
 import re
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterator
 from functools import cached_property
 from keyword import iskeyword
 from typing import Any, NamedTuple
 
 from rewrite_engine.ir.declarations import Declarations, dialect_of
 from rewrite_engine.ir.diagnostics import Diagnostic, Span
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.ir.prelude import PRELUDE
 from rewrite_engine.ir.types import Type, parse_type
 from rewrite_engine.runtime.functions import FUNCTIONS
@@ -164,15 +164,6 @@ def named_type(name: str) -> Type | None:
 def refuse_python_word(node: tree.Name) -> None:
     if node.name in _PYTHON_WORDS:
         raise Mistake(f"`{node.name}` is Python's word", node.span, _PYTHON_WORDS[node.name])
-
-
-def did_you_mean(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:
-    close = get_close_matches(name, list(candidates), n=1, cutoff=cutoff)
-    return f"did you mean `{close[0]}`?" if close else None
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def descend_syntax(root: Any) -> Iterator[Any]:

@@ -13,6 +13,7 @@ from rewrite_engine._api.rules import Rules
 from rewrite_engine.cli import arguments as shared
 from rewrite_engine.cli import outputs, terminal
 from rewrite_engine.cli.progress import ProgressBar
+from rewrite_engine.ir.phrases import counted
 
 _DIFF_COLOURS = {"-": "red", "+": "green", "@@": "cyan"}
 
@@ -114,7 +115,7 @@ def _rewrite(request: _Request, rules: Rules, graph: Graph) -> Result:
     with ProgressBar("Rewriting", wanted=on_step is None and not request.quiet) as bar:
 
         def on_progress(visited: int, total: int, rewrites: int) -> None:
-            bar.update(visited, total, terminal.counted(rewrites, "rewrite"))
+            bar.update(visited, total, counted(rewrites, "rewrite"))
 
         return apply(
             rules,
@@ -160,7 +161,7 @@ def _counts(result: Result) -> list[str]:
 
 def _summary(result: Result, seconds: float) -> str:
     ending = ", stopped before the fixpoint" if result.stopped_early else ""
-    ops, rewrites = terminal.counted(result.ops_after, "op"), terminal.counted(result.rewrites, "rewrite")
+    ops, rewrites = counted(result.ops_after, "op"), counted(result.rewrites, "rewrite")
     return f"{result.ops_before:,} -> {ops}, {rewrites}, {seconds:.2f} s{ending}"
 
 

@@ -9,6 +9,7 @@ from rewrite_engine._api.graphs import working
 from rewrite_engine.cli import arguments as shared
 from rewrite_engine.cli import terminal
 from rewrite_engine.ir.diagnostics import Diagnostic
+from rewrite_engine.ir.phrases import counted
 
 if TYPE_CHECKING:
     from rewrite_engine.analysis.loops import Loop
@@ -50,8 +51,8 @@ def command(arguments: tuple[str, ...], only: tuple[str, ...], skip: tuple[str, 
     if undeclared := find_undeclared(loaded.rules, loaded.declarations):
         blocks.append(_declarations(undeclared))
     terminal.out(*[line for block in blocks for line in ("", *block)][1:], colours=_COLOURS)
-    rules = terminal.counted(len({rule.name for rule in loaded.rules}), "rule")
-    terminal.say(f"{rules}, {terminal.counted(findings, 'finding') if findings else 'no findings'}")
+    rules = counted(len({rule.name for rule in loaded.rules}), "rule")
+    terminal.say(f"{rules}, {counted(findings, 'finding') if findings else 'no findings'}")
     return terminal.FINDING if findings else terminal.SUCCESS
 
 

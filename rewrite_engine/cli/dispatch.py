@@ -11,6 +11,7 @@ from rewrite_engine._api.guards import exhausted
 from rewrite_engine.cli import terminal
 from rewrite_engine.cli.terminal import BAD_INPUT, CLOSED_PIPE, FINDING, PROGRAM
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError, NoFixpointError, RewriteEngineError
+from rewrite_engine.ir.phrases import did_you_mean
 
 # Each is a module of this package that defines `command`. It is imported only to be run.
 COMMANDS = {
@@ -46,10 +47,7 @@ class _LazyGroup(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
-            close = get_close_matches(args[0], COMMANDS, n=1)
-            advice = f"did you mean `{close[0]}`?" if close else f"there are {', '.join(COMMANDS)}"
+            advice = did_you_mean(args[0], COMMANDS) or f"there are {', '.join(COMMANDS)}"
             raise click.UsageError(f"there is no command `{args[0]}`; {advice}", ctx)
         return super().resolve_command(ctx, args)
 

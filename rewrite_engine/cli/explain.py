@@ -9,8 +9,8 @@ from rewrite_engine._api.graphs import working
 from rewrite_engine._api.rules import load_rules
 from rewrite_engine.cli import arguments as shared
 from rewrite_engine.cli import terminal
-from rewrite_engine.cli.terminal import counted
 from rewrite_engine.engine.options import Options
+from rewrite_engine.ir.phrases import counted
 
 if TYPE_CHECKING:
     from rewrite_engine.analysis.explaining import Explanation, RuleAccount

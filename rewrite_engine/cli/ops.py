@@ -5,11 +5,11 @@ from fnmatch import fnmatchcase
 
 import click
 
-from rewrite_engine.checker.scope import did_you_mean
 from rewrite_engine.cli import arguments as shared
 from rewrite_engine.cli import terminal
 from rewrite_engine.ir.declarations import Declarations, Signature, dialect_of
 from rewrite_engine.ir.diagnostics import input_error
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.ir.prelude import SHORT_NAMES
 from rewrite_engine.loader.loading import bundled_declarations
 from rewrite_engine.semantics.catalogue import has_semantics

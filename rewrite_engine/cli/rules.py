@@ -10,7 +10,7 @@ from rewrite_engine.checker.program import Rule
 from rewrite_engine.cli import arguments as shared
 from rewrite_engine.cli import terminal
 from rewrite_engine.compiler.matchers import by_root, matcher_source
-from rewrite_engine.formats.notation import shortened
+from rewrite_engine.ir.phrases import shortened
 from rewrite_engine.loader.programs import LoadedProgram
 from rewrite_engine.loader.sources import bundled_names
 from rewrite_engine.syntax.limits import room_to_recurse

@@ -12,6 +12,7 @@ from rewrite_engine.cli import arguments as shared
 from rewrite_engine.cli import terminal
 from rewrite_engine.formats.json_graph.text import syntax_error
 from rewrite_engine.ir.diagnostics import Diagnostic, Source, input_error
+from rewrite_engine.ir.phrases import counted
 from rewrite_engine.runtime.binding import Binder
 from rewrite_engine.semantics.errors import NoSemantics, OverLimit
 from rewrite_engine.semantics.interpreter import PROGRAM_STEPS, Choices, Outcome, Program
@@ -120,7 +121,7 @@ def _in_order(given: list[Any] | dict[str, Any], names: Sequence[str], program: 
     remedy = f"give --inputs for {takes}" if names else "the graph takes no inputs"
     if isinstance(given, list):
         if len(given) != len(names):
-            message = f"the graph takes {terminal.counted(len(names), 'input')}, not {len(given)}"
+            message = f"the graph takes {counted(len(names), 'input')}, not {len(given)}"
             raise input_error(message, help=remedy if names else None)
         return given
     by_name = {key if key in names else key.removeprefix("%"): value for key, value in given.items()}

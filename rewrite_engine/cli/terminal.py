@@ -94,10 +94,6 @@ def table(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[str]
     ]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def option_words(**options: Iterable[str]) -> list[str]:
     """Repeatable options, as they were typed."""
     return [word for name, values in options.items() for value in values for word in (f"--{name}", value)]

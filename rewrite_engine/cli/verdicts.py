@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rewrite_engine.cli.replays import Replay
-from rewrite_engine.cli.terminal import counted, table
+from rewrite_engine.cli.terminal import table
+from rewrite_engine.ir.phrases import counted
 from rewrite_engine.verify.results import (
     INCONCLUSIVE,
     PASSED,

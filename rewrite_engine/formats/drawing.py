@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from html import escape
 
 from rewrite_engine.formats.neighbourhood import Links
-from rewrite_engine.formats.notation import Notation, id_text, shortened
+from rewrite_engine.formats.notation import Notation, id_text
 from rewrite_engine.ir.copying import copy_graph
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.diagnostics import input_error, printable
 from rewrite_engine.ir.graph import OUTPUTS, Block, Graph, Op, Region, Result, Value
+from rewrite_engine.ir.phrases import counted, shortened
 
 # Graphviz takes minutes to lay out more nodes than this, and nobody can read the picture.
 MAX_RENDERED_NODES = 3000
@@ -208,7 +209,7 @@ class _Panel:
         fill, outline = self.colours if value in self.marked else colours
         ports = operand_count if 1 < operand_count <= MAX_PORTS else 0
         if hidden := sum(user not in self.shown for user in self.links.users.get(value, ())):
-            rows = [*rows, _font(f"{hidden} more use{'s' * (hidden > 1)}", _FAINT, 9)]
+            rows = [*rows, _font(counted(hidden, "more use"), _FAINT, 9)]
         cells = [
             f'<TD PORT="p{k}" BORDER="1" SIDES="B">{_font(str(k), _FAINT, 8)}</TD>' for k in range(ports)
         ]

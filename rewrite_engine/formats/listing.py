@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from rewrite_engine.formats.notation import Notation, id_text, name_text, shortened
+from rewrite_engine.formats.notation import Notation, id_text, name_text
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.diagnostics import printable
 from rewrite_engine.ir.graph import OUTPUTS, Block, Graph, Op, Region, Result, Value, walk_blocks
+from rewrite_engine.ir.phrases import shortened
 
 # A description is read in one line of a trace, however wide or shared the graph is.
 MAX_DESCRIBED_OPS = 40

@@ -11,6 +11,7 @@ from rewrite_engine.ir.declarations import Declarations, Signature, dialect_of
 from rewrite_engine.ir.diagnostics import printable
 from rewrite_engine.ir.graph import Form, Value
 from rewrite_engine.ir.numbers import at_type
+from rewrite_engine.ir.phrases import shortened
 from rewrite_engine.ir.prelude import PRELUDE, SHORT_NAMES
 from rewrite_engine.ir.types import Type
 from rewrite_engine.runtime.binding import declared_data, segments_of
@@ -135,7 +136,3 @@ def _float_text(number: float, type_: Type | None) -> str:
             if at_type(short, type_) == number and (short == number or not number.is_integer()):
                 return repr(short)
     return repr(float(number))
-
-
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 3]}..."

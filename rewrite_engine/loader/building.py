@@ -9,12 +9,13 @@ from types import CodeType
 
 from rewrite_engine.checker.checking import check_program
 from rewrite_engine.checker.program import Program, Rule
-from rewrite_engine.checker.scope import ParsedFile, did_you_mean
+from rewrite_engine.checker.scope import ParsedFile
 from rewrite_engine.compiler.declarations import declaration_source
 from rewrite_engine.compiler.matchers import by_root, matcher_source, named_ops
 from rewrite_engine.compiler.module import compile_source
 from rewrite_engine.ir.declarations import Declarations, dialect_of
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError, Source, input_error
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.loader.cache import Entry
 from rewrite_engine.loader.compiled import CompiledDialect, Import, RuleSummary
 from rewrite_engine.loader.sources import RuleFile, find_import

@@ -9,6 +9,7 @@ from rewrite_engine.ir.data import Data, constant_payload, data_key
 from rewrite_engine.ir.declarations import Declarations, Signature, Slot, split_evenly
 from rewrite_engine.ir.graph import EFFECTFUL, OUTPUTS, PURE, REMOVABLE, Form, Graph, Types, walk
 from rewrite_engine.ir.numbers import as_signed, as_unsigned, has_numbers
+from rewrite_engine.ir.phrases import counted
 from rewrite_engine.ir.types import I64
 from rewrite_engine.runtime.functions import may_be_buffer, reading_of_true
 from rewrite_engine.runtime.inference import Inference, Misfit, by_slot
@@ -138,7 +139,7 @@ def segments_of(signature: Signature, attributes: Mapping[str, Attribute], total
     if SEGMENT_SIZES not in attributes:
         sizes = split_evenly(signature.operands, total)
         if sizes is None:
-            raise Misfit(f"it has {total} operand{'s' * (total != 1)}")
+            raise Misfit(f"it has {counted(total, 'operand')}")
         return sizes
     listed: tuple[int, ...] = _INTEGERS.normalise(attributes[SEGMENT_SIZES].decode(_INTEGERS))
     limits = {"one": (1, 1), "optional": (0, 1), "variadic": (0, total)}

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from difflib import get_close_matches
 
 from rewrite_engine.ir.diagnostics import Diagnostic
+from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.syntax import outline
 from rewrite_engine.syntax.elements import skip_space
 from rewrite_engine.syntax.outline import CLOSERS, NAME, Outline, line_end, line_start
@@ -246,5 +246,4 @@ def _misplaced_word(word: str) -> str | None:
     if word in ("when", "if", "unless"):
         return "a guard starts with `where`"
     known = (*outline.STATEMENT_WORDS, *outline.CLAUSE_WORDS, *outline.TRAITS, "and", "or")
-    close = get_close_matches(word[:_SHOWN_LENGTH].lower(), known, n=1, cutoff=0.7)
-    return f"did you mean `{close[0]}`?" if close else None
+    return did_you_mean(word[:_SHOWN_LENGTH].lower(), known, cutoff=0.7)

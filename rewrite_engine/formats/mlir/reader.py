@@ -14,6 +14,7 @@ from rewrite_engine.formats.mlir.strings import STRING
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError, Source, Span
 from rewrite_engine.ir.graph import Block, Graph, Op, Region, Value
+from rewrite_engine.ir.phrases import counted
 
 SEPARATOR = "// -----"
 SEPARATOR_LINE = rf"(?m)^[ \t]*{SEPARATOR}[ \t\r]*$"
@@ -270,5 +271,5 @@ class _ModuleReader:
 
     def _check_count(self, header: _Header, noun: str, given: int, typed: int) -> None:
         if given != typed:
-            message = f"this op has {given} {noun}{'s' * (given != 1)}, but its type lists {typed}"
+            message = f"this op has {counted(given, noun)}, but its type lists {typed}"
             raise self.scanner.error(message, header.position, len(header.quoted_name))
