@@ -13,8 +13,9 @@ from rewrite_engine.engine.forms import RunBinder
 from rewrite_engine.engine.limits import Budget
 from rewrite_engine.engine.options import Options, Report
 from rewrite_engine.engine.survey import Survey
-from rewrite_engine.engine.sweep import Sweeper, drive
+from rewrite_engine.engine.sweep import Sweeper
 from rewrite_engine.ir.graph import Block, Graph, Op, walk_blocks
+from rewrite_engine.ir.nesting import drive
 from rewrite_engine.runtime.rule_set import RuleSet
 
 

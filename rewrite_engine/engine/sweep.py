@@ -4,7 +4,6 @@ Nothing recurses. Where a method needs a region visited, it yields a generator, 
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from rewrite_engine.engine.context import GraphContext
 from rewrite_engine.engine.editor import Editor, current, is_removable, update_effects
@@ -14,22 +13,11 @@ from rewrite_engine.engine.merging import Merger
 from rewrite_engine.engine.options import Options, Step
 from rewrite_engine.engine.survey import Plan, Survey
 from rewrite_engine.ir.graph import Block, Op, Region, Value, walk
+from rewrite_engine.ir.nesting import Work
 from rewrite_engine.runtime.rule_set import Match
-
-Work = Iterator[Any]
 
 # How many rewrites pass between two looks at the budget and two reports of progress.
 _CHECK_EVERY = 1024
-
-
-def drive(work: Work) -> None:
-    stack = [work]
-    while stack:
-        inner = next(stack[-1], None)
-        if inner is None:
-            stack.pop()
-        else:
-            stack.append(inner)
 
 
 class Sweeper:

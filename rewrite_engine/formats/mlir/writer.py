@@ -1,6 +1,5 @@
 """A graph to MLIR's generic form."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from rewrite_engine.formats.mlir.aliases import ModuleText
@@ -11,14 +10,12 @@ from rewrite_engine.formats.mlir.reader import SEPARATOR, MlirFile
 from rewrite_engine.formats.mlir.templates import TYPE_HELP, Template, cannot_write, template
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.graph import Block, Form, Graph, Op, Region, Value
+from rewrite_engine.ir.nesting import Work, drive
 
 # Deeper regions are indented no further, so that the output does not grow with the square of the depth.
 MAX_INDENT = 64
 # Lines are joined in batches, since a million short strings take twice the memory of their text.
 _BATCH = 2048
-
-# Writes part of a module, and yields each nested part at the moment when that must be written.
-_Task = Iterator[Any]
 
 
 def write_mlir(graph: Graph, declarations: Declarations) -> list[str]:
@@ -56,13 +53,7 @@ class _Writer:
             self.lines += [f"{line}\n" for line in text.header]
         self.names = Names(region)
         self.names.enter(region)
-        stack = [self._ops(region.blocks[0], {}, "")]
-        while stack:
-            task = next(stack[-1], None)
-            if task is None:
-                stack.pop()
-            else:
-                stack.append(task)
+        drive(self._ops(region.blocks[0], {}, ""))
         if text is not None:
             self.lines += [f"{line}\n" for line in (*text.footer, *text.resources)]
 
@@ -73,7 +64,7 @@ class _Writer:
             self.templates[op.form] = made
         return made
 
-    def _ops(self, block: Block, labels: dict[Block, str], indent: str) -> _Task:
+    def _ops(self, block: Block, labels: dict[Block, str], indent: str) -> Work:
         names, write, known, was_read = self.names, self.lines.append, self.templates.get, self.was_read
         claim, name_of = names.live.setdefault, names.renamed.get
         count = len(block.ops) - (block.outputs is not None)
@@ -110,7 +101,7 @@ class _Writer:
             raise cannot_write(op, "a successor is no block of the region that holds it")
         return f"[{', '.join([labels[block] for block in op.successors])}]"
 
-    def _regions(self, op: Op, indent: str) -> _Task:
+    def _regions(self, op: Op, indent: str) -> Work:
         write, inner = self.lines.append, indent + "  " if len(indent) < MAX_INDENT else indent
         for index, region in enumerate(op.regions):
             write(f"{indent}}}, {{\n" if index else " ({\n")
