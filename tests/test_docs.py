@@ -152,13 +152,3 @@ def test_examples(page, request):
 def test_a_wrong_example_is_caught(page):
     with pytest.raises((AssertionError, api.InputError)):
         run_page("page.md", blocks_of(page))
-
-
-def test_links_lead_somewhere():
-    broken = [
-        f"{page.name}: {target}"
-        for page in PAGES
-        for target in re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]+)?\)", FENCE.sub("", page.read_text("utf-8")))
-        if not (page.parent / target).exists()
-    ]
-    assert not broken

@@ -111,14 +111,10 @@ REGIONS = {
 }
 
 
-def run_xla(text, *arguments):
-    import jax
-    import jax.extend
-    from jaxlib.xla_client import CompileOptions
+def run_scalars(text, *arguments):
+    from support.xla import run_xla
 
-    backend = jax.extend.backend.get_backend("cpu")
-    program = backend.compile_and_load(text, backend.devices()[:1], CompileOptions())
-    return [result.item() for result in program.execute([jax.device_put(item) for item in arguments])]
+    return [result.item() for result in run_xla(text, *arguments)]
 
 
 @pytest.mark.parametrize("name", REGIONS)
@@ -127,7 +123,7 @@ def test_control_flow_uses_outer_values_and_xla_runs_it(jaxlib, name):
     arguments = {"%a": SCALAR, "%p": "tensor<i1>", "%i": "tensor<i32>"}
     output, counts = applied(function(arguments, {"%sum": SCALAR, "%r": SCALAR}, body))
     assert counts["stablehlo.add"] == 1
-    assert run_xla(output, 1.5, True, 0) == [3.0, 3.0]
+    assert run_scalars(output, 1.5, True, 0) == [3.0, 3.0]
 
 
 def test_a_reduction_keeps_its_own_values_because_xla_needs_that(jaxlib):
@@ -147,6 +143,6 @@ def test_a_reduction_keeps_its_own_values_because_xla_needs_that(jaxlib):
     text = function({"%a": SCALAR}, {"%outer": SCALAR, "%r": SCALAR}, body)
     output, counts = applied(text)
     assert counts["stablehlo.sqrt"] == 2
-    assert run_xla(output, 0.0) == [2.0, 2.0]
+    assert run_scalars(output, 0.0) == [2.0, 2.0]
     with pytest.raises(RuntimeError, match="defined in the parent region"):
-        run_xla(text.replace("(%x, %inner)", "(%x, %a)"), 0.0)
+        run_scalars(text.replace("(%x, %inner)", "(%x, %a)"), 0.0)
