@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rewrite_engine.analysis.attempts import Cause, Miss
 from rewrite_engine.analysis.watching import WatchedRun
-from rewrite_engine.analysis.wording import Wording, location_of, mention
+from rewrite_engine.analysis.wording import Wording, mention
 from rewrite_engine.checker.program import Rule
 from rewrite_engine.engine.options import Options
 from rewrite_engine.ir.diagnostics import input_error
@@ -90,9 +90,7 @@ def explain(
         absent = roots if present.isdisjoint(roots) else []
         first = wording.node(firsts[name]) if name in firsts else None
         near = _near_names(absent, present)
-        accounts.append(
-            RuleAccount(name, location_of(group[0]), fired[name], first, shown[name], absent, near)
-        )
+        accounts.append(RuleAccount(name, group[0].location, fired[name], first, shown[name], absent, near))
     described = [wording.node(op, 2) for op in nodes]
     return Explanation(run.report.rewrites, described, accounts, len(groups[limit:]))
 

@@ -46,13 +46,9 @@ class Words(NamedTuple):
     help: str | None = None
 
 
-def location_of(rule: Rule) -> str:
-    return f"{rule.span.source.name}:{rule.span.line}"
-
-
 def mention(rule: Rule) -> str:
     """A rule with no name is called by its location already."""
-    return f"`{rule.title}`" + ("" if rule.name == location_of(rule) else f" ({location_of(rule)})")
+    return f"`{rule.title}`" + ("" if rule.name == rule.location else f" ({rule.location})")
 
 
 class Wording:

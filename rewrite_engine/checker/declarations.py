@@ -41,7 +41,7 @@ def check_declaration(node: tree.OpDeclaration, scope: Scope) -> Declaration:
         origin=None,
         text=node.span.text,
         doc=node.doc,
-        location=f"{node.span.source.name}:{node.span.line}",
+        location=node.span.location,
     )
     _check_traits(node, signature)
     checker = CallChecker(builds_ops=False)

@@ -184,7 +184,7 @@ class Rule(NamedTuple):
 
     @property
     def location(self) -> str:
-        return f"{self.span.source.name}:{self.span.line}"
+        return self.span.location
 
     @property
     def root(self) -> OpPattern:

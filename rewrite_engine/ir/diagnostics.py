@@ -33,8 +33,12 @@ class Span(NamedTuple):
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 
+    @property
+    def location(self) -> str:
+        return f"{self.source.name}:{self.line}"
+
     def __repr__(self) -> str:
-        return f"{self.source.name}:{self.line}:{self.column}"
+        return f"{self.location}:{self.column}"
 
 
 class Diagnostic(NamedTuple):
