@@ -23,6 +23,7 @@ from rewrite_engine.checker.program import (
     Typed,
     Variable,
     descend,
+    variables_in,
 )
 from rewrite_engine.compiler.conditions import Condition, Way, ways_to_match
 from rewrite_engine.compiler.expressions import FunctionCompiler
@@ -96,13 +97,13 @@ class Subsumption:
     def _follows(self, guard: Expression, special: Reading) -> bool:
         if any(same_expression(guard, known) for known in special.guards):
             return True
-        names = _names_in(guard)
+        names = variables_in(guard)
         if names <= special.pinned.keys():
             return self._holds([guard], special.pinned)
         if len(names) > 1 or not _only_compares(guard):
             return False
         # Such guards change their minds only at their literals, so those and the gaps between tell all.
-        known = [other for other in special.guards if _names_in(other) == names and _only_compares(other)]
+        known = [other for other in special.guards if variables_in(other) == names and _only_compares(other)]
         points = [dict.fromkeys(names, point) for point in _telling_points([guard, *known])]
         return all(self._holds([guard], point) for point in points if self._holds(known, point))
 
@@ -139,10 +140,6 @@ def _conjuncts(guard: Expression) -> Iterator[Expression]:
             yield from _conjuncts(argument)
     else:
         yield guard
-
-
-def _names_in(expression: Expression) -> set[str]:
-    return {part.name for part in descend(expression) if isinstance(part, Variable)}
 
 
 def _literal_of(condition: Condition) -> Exactly | None:

@@ -13,8 +13,7 @@ from rewrite_engine.ir.declarations import Signature, Slot, split_evenly
 from rewrite_engine.ir.phrases import did_you_mean
 from rewrite_engine.ir.types import TYPE_CLASSES, Type
 from rewrite_engine.syntax import tree
-
-EFFECTS = ("reads", "writes", "frees", "views")
+from rewrite_engine.syntax.outline import BUFFER_TRAITS
 
 
 def check_declaration(node: tree.OpDeclaration, scope: Scope) -> Declaration:
@@ -31,7 +30,7 @@ def check_declaration(node: tree.OpDeclaration, scope: Scope) -> Declaration:
         tuple(slot for slot, _ in operands),
         attributes,
         tuple(slot for slot, _ in outputs),
-        frozenset(trait.name for trait in node.traits if trait.name not in (*EFFECTS, "requires")),
+        frozenset(trait.name for trait in node.traits if trait.name not in (*BUFFER_TRAITS, "requires")),
         reads=_buffers(node, "reads"),
         writes=_buffers(node, "writes"),
         frees=_buffers(node, "frees"),
@@ -184,7 +183,7 @@ def ops_in(meaning: Expression | None) -> list[Build]:
 def with_implied_effects(declaration: Declaration, scope: Scope) -> Signature:
     """The signature, with the effects of the ops in its meaning, which must have theirs already."""
     signature = declaration.signature
-    effects = {effect: set(getattr(signature, effect)) for effect in EFFECTS}
+    effects = {effect: set(getattr(signature, effect)) for effect in BUFFER_TRAITS}
     traits = set(signature.traits)
     for build in ops_in(declaration.means):
         used = scope.declarations.get(build.name)
@@ -193,7 +192,7 @@ def with_implied_effects(declaration: Declaration, scope: Scope) -> Signature:
         returned = _may_return(declaration.means, build, scope)
         if "allocates" in used.traits and returned:
             traits.add("allocates")
-        for effect in EFFECTS:
+        for effect in BUFFER_TRAITS:
             if effect != "views" or returned:
                 for slot in getattr(used, effect):
                     operands = _operands_in(build, used, slot)

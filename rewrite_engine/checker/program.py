@@ -243,3 +243,7 @@ def descend(node: Any) -> Iterator[Any]:
             yield current
         if isinstance(current, tuple) and not isinstance(current, _LEAVES):
             pending += reversed(current)
+
+
+def variables_in(expression: Expression | None) -> set[str]:
+    return {part.name for part in descend(expression) if isinstance(part, Variable)}

@@ -14,7 +14,7 @@ from rewrite_engine.checker.program import (
     Local,
     Splice,
     Variable,
-    descend,
+    variables_in,
 )
 from rewrite_engine.compiler.module import Module, identifier, indented, tuple_of
 from rewrite_engine.ir.declarations import Declarations
@@ -56,13 +56,13 @@ class FunctionCompiler:
 
         One that is sure to be evaluated is an assignment; any other waits for its first use.
         """
-        surely, possibly = set(_surely_evaluated(expression)), _variables(expression)
+        surely, possibly = set(_surely_evaluated(expression)), variables_in(expression)
         wanted = []
         for let in reversed(lets):
             if let.name in possibly and let.name not in self._names:
                 assert let.name is not None
                 wanted.append((let.name, let.value, let.name in surely))
-                possibly |= _variables(let.value)
+                possibly |= variables_in(let.value)
                 surely.update(_surely_evaluated(let.value) if let.name in surely else ())
         for variable, value, eager in reversed(wanted):
             if eager:
@@ -280,10 +280,6 @@ def _subscript(node: Apply, items: str, position: str) -> str:
     return (
         f"{items}[{position}]" if isinstance(node.arguments[0], Variable) else f"getitem({items}, {position})"
     )
-
-
-def _variables(node: Expression | None) -> set[str]:
-    return {part.name for part in descend(node) if isinstance(part, Variable)}
 
 
 def _surely_evaluated(node: Expression | None) -> Iterator[str]:

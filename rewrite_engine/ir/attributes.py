@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from rewrite_engine.ir.data import Data, DynamicSize, NarrowFloat, Opaque, Record, data_key
-from rewrite_engine.ir.types import F64, Type
+from rewrite_engine.ir.types import F64, Type, parse_type
 
 # How the operands divide among an op's groups. Rules never see it.
 SEGMENT_SIZES = "operandSegmentSizes"
@@ -103,6 +103,9 @@ def _mixed_entry(entry: Data) -> Data:
     if type(entry) is not int:
         raise ValueError(f"{entry!r:.60} is neither an integer nor `?`")
     return entry
+
+
+SEGMENT_SIZES_KIND = AttributeKind("array", item=AttributeKind("int", parse_type("i32")))
 
 
 class AttributeSpec(NamedTuple):

@@ -19,14 +19,11 @@ from rewrite_engine.formats.json_graph.model import (
     default_result_count,
 )
 from rewrite_engine.formats.json_graph.naming import Names
-from rewrite_engine.ir.attributes import SEGMENT_SIZES, AttributeKind, PlainAttribute
+from rewrite_engine.ir.attributes import SEGMENT_SIZES, SEGMENT_SIZES_KIND, PlainAttribute
 from rewrite_engine.ir.declarations import Declarations, Signature
 from rewrite_engine.ir.diagnostics import InputError, input_error
 from rewrite_engine.ir.graph import Block, Form, Graph, Op, Region, Value
 from rewrite_engine.ir.prelude import SHORT_NAMES
-from rewrite_engine.ir.types import parse_type
-
-_SEGMENTS = AttributeKind("array", item=AttributeKind("int", parse_type("i32")))
 
 
 def graph_to_data(graph: Graph, declarations: Declarations) -> Fields:
@@ -160,7 +157,7 @@ def _attribute(form: Form, name: str, signature: Signature | None) -> Any:
     if isinstance(attribute, JsonAttribute):
         return encode(attribute.raw)
     spec = signature.attributes.get(name) if signature else None
-    kind = spec.kind if spec else _SEGMENTS if name == SEGMENT_SIZES else None
+    kind = spec.kind if spec else SEGMENT_SIZES_KIND if name == SEGMENT_SIZES else None
     if isinstance(attribute, PlainAttribute):
         return encode(attribute.data, kind)
     from rewrite_engine.formats.json_graph.mlir_text import attribute_value

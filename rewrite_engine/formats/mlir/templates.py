@@ -4,14 +4,19 @@ from rewrite_engine.formats.mlir.attributes import SHADOWED, WHOLE_PROPERTIES, M
 from rewrite_engine.formats.mlir.encoding import attribute_text, dictionary_text
 from rewrite_engine.formats.mlir.forms import Entries, Spelling, is_op_name
 from rewrite_engine.formats.mlir.strings import quote
-from rewrite_engine.ir.attributes import SEGMENT_SIZES, Attribute, AttributeKind, PlainAttribute
+from rewrite_engine.ir.attributes import (
+    SEGMENT_SIZES,
+    SEGMENT_SIZES_KIND,
+    Attribute,
+    AttributeKind,
+    PlainAttribute,
+)
 from rewrite_engine.ir.data import LargeElements
 from rewrite_engine.ir.declarations import Declarations, Signature, split_evenly
 from rewrite_engine.ir.diagnostics import InputError, input_error
 from rewrite_engine.ir.graph import Op, Types, Value
-from rewrite_engine.ir.types import parse_type, tensor_type
+from rewrite_engine.ir.types import tensor_type
 
-_SEGMENTS_KIND = AttributeKind("array", item=AttributeKind("int", parse_type("i32")))
 _ANY_KIND = AttributeKind("any")
 
 TYPE_HELP = 'state it: `e: T` in a rule or a term, "type" in JSON'
@@ -73,7 +78,7 @@ def _encoded(op: Op, signature: Signature | None) -> tuple[dict[str, str], list[
     attributes = dict(op.form.attributes)
     kinds = {name: spec.kind for name, spec in signature.attributes.items()} if signature else {}
     if signature is not None:
-        kinds[SEGMENT_SIZES] = _SEGMENTS_KIND
+        kinds[SEGMENT_SIZES] = SEGMENT_SIZES_KIND
         if signature.group_count > 1 and (sizes := split_evenly(signature.operands, len(op.operands))):
             attributes.setdefault(SEGMENT_SIZES, PlainAttribute(sizes))
     texts = {}
@@ -82,7 +87,7 @@ def _encoded(op: Op, signature: Signature | None) -> tuple[dict[str, str], list[
             raise cannot_write(op, "an attribute's name cannot be empty")
         try:
             text = _attribute_text(
-                op, attribute, _SEGMENTS_KIND if name == SEGMENT_SIZES else kinds.get(name)
+                op, attribute, SEGMENT_SIZES_KIND if name == SEGMENT_SIZES else kinds.get(name)
             )
         except ValueError as error:
             raise cannot_write(op, f"in its attribute `{name}`, {error}") from None
