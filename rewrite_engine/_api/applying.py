@@ -5,7 +5,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from rewrite_engine._api.graphs import Graph, from_data, working
-from rewrite_engine._api.guards import as_globs, check_count, check_type
+from rewrite_engine._api.guards import as_globs, check_callback, check_count, check_type
 from rewrite_engine._api.rules import Rules
 from rewrite_engine.engine import options as engine
 from rewrite_engine.engine.scheduler import apply_rules
@@ -64,9 +64,11 @@ def apply(
     check_type("graph", graph, Graph, "what `read_graph` or `from_data` gives")
     check_count("max_rewrites", max_rewrites)
     check_count("stop_after", stop_after)
+    check_callback("on_step", on_step)
+    check_callback("on_progress", on_progress)
     report_step = None if on_step is None else _describing(on_step, rules)
     options = engine.Options(
-        dce, cse, as_globs("hints", hints), max_rewrites, stop_after, report_step, on_progress
+        bool(dce), bool(cse), as_globs("hints", hints), max_rewrites, stop_after, report_step, on_progress
     )
     with working():
         subject = _subject(graph, rules, in_place)

@@ -105,6 +105,17 @@ class Graph:
         with working():
             return write_listing(self.ir, self.declarations, self.dialects)
 
+    def __deepcopy__(self, _: object = None) -> "Graph":
+        """Python's own copying would recurse over the graph, and cannot make compiled classes."""
+        from rewrite_engine.ir.copying import copy_graph
+
+        with working():
+            copy = Graph(copy_graph(self.ir), None)
+        copy.declarations, copy.dialects = self.declarations, self.dialects
+        return copy
+
+    __copy__ = __deepcopy__
+
     def __str__(self) -> str:
         return "".join(self.listing()).rstrip("\n")
 

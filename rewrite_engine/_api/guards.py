@@ -60,6 +60,11 @@ def check_count(name: str, value: object, least: int = 0) -> None:
         raise input_error(f"`{name}` must be a whole number of at least {least}, not {value!r}")
 
 
+def check_callback(name: str, value: object) -> None:
+    if value is not None and not callable(value):
+        raise input_error(f"`{name}` must be a function, not {type(value).__name__}")
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if value is not None and value not in choices:
         raise input_error(f"`{name}` must be one of {', '.join(choices)}, not {value!r}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from rewrite_engine._api.guards import as_globs, check_count, check_type, within_resources
+from rewrite_engine._api.guards import as_globs, check_callback, check_count, check_type, within_resources
 from rewrite_engine._api.rules import Rules, RuleSources, listed_sources
 from rewrite_engine.ir.diagnostics import input_error
 from rewrite_engine.verify.results import Verification
@@ -28,6 +28,7 @@ def verify(
     check_type("seed", seed, int, "a whole number")
     check_count("cases", cases, least=1)
     check_count("jobs", jobs, least=1)
+    check_callback("on_progress", on_progress)
     only, skip = as_globs("only", only), as_globs("skip", skip)
     if isinstance(rules, Rules):
         if only and rules.only:

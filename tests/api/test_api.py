@@ -1,3 +1,4 @@
+import copy
 import gc
 import json
 import pickle
@@ -132,6 +133,8 @@ def test_an_error_holds_every_mistake_and_survives_pickling():
         (lambda rules, graph: api.apply(rules, chain(1)), "`graph` must be"),
         (lambda rules, graph: api.apply(rules, graph, stop_after=-1), "`stop_after` must be"),
         (lambda rules, graph: api.apply(rules, graph, hints=[1]), "`hints` must be"),
+        (lambda rules, graph: api.apply(rules, graph, on_step=[]), "`on_step` must be a function"),
+        (lambda rules, graph: api.verify(rules, on_progress=True), "`on_progress` must be a function"),
         (lambda rules, graph: api.verify(graph), "`rules` must be"),
         (lambda rules, graph: api.verify(rules, jobs=0), "`jobs` must be"),
         (lambda rules, graph: api.load_rules(None), "`rules` must be a path"),
@@ -150,3 +153,17 @@ def test_an_error_holds_every_mistake_and_survives_pickling():
 def test_misuse_raises_the_packages_own_error(call, message):
     with pytest.raises(api.InputError, match=message):
         call(api.parse_rules(CANCEL), api.parse_term("x"))
+
+
+@pytest.mark.parametrize("copier", [copy.copy, copy.deepcopy])
+def test_a_copy_of_a_deep_graph_is_rewritten_by_itself(copier):
+    graph = api.from_data(chain(5000))
+    twin = copier(graph)
+    api.apply(api.parse_rules(CANCEL), twin, in_place=True)
+    assert (graph.op_count, twin.op_count) == (5000, 0)
+
+
+@pytest.mark.parametrize(("flag", "left"), [(0, 1), (None, 1), (1, 0)])
+def test_flags_go_by_their_truth_in_the_compiled_build_too(flag, left):
+    graph = api.from_data({"inputs": ["x"], "nodes": [{"op": "neg", "inputs": ["x"]}], "outputs": ["x"]})
+    assert api.apply(api.load_rules(), graph, dce=flag, cse=flag).ops_after == left
