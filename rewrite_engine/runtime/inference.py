@@ -115,7 +115,7 @@ class Inference:
         except NO_VALUE as error:
             raise Misfit(f"{what} has no value: {error}") from None
 
-    def _allowed(self, index: int) -> list[Type]:
+    def allowed_types(self, index: int) -> list[Type]:
         options = self._call(
             self.functions.operands[index], f"the type of `{self.signature.operands[index].name}`"
         )
@@ -133,7 +133,7 @@ class Inference:
         for index, (slot, group) in enumerate(zip(self.signature.operands, self.operands, strict=True)):
             type_ = self.variables[slot.variable].type if slot.variable else slot.exact
             if type_ is None and slot.computed and any(operand.type is None for operand in group):
-                type_ = next(iter(self._allowed(index)), None)
+                type_ = next(iter(self.allowed_types(index)), None)
             needed += [type_] * len(group)
         return tuple(needed)
 
@@ -162,7 +162,7 @@ class Inference:
 
     def check(self) -> None:
         for index, (slot, group) in enumerate(zip(self.signature.operands, self.operands, strict=True)):
-            allowed = self._allowed(index) if slot.computed and group else []
+            allowed = self.allowed_types(index) if slot.computed and group else []
             for type_ in (operand.type for operand in group if operand.type is not None):
                 if (
                     not _in_classes(type_, slot)

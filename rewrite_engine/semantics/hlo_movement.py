@@ -99,6 +99,7 @@ def start_vectors(
 
     An index vector gives the start along `axes`. `batching` pairs the operand's axes with those of `indices`.
     """
+    require(0 <= vector_axis <= len(indices.shape), "the axis of the index vectors does not suit the rank")
     sizes = indices.shape if vector_axis < len(indices.shape) else (*indices.shape, 1)
     batch_axes = [axis for axis in range(len(sizes)) if axis != vector_axis]
     require(sizes[vector_axis] == len(axes), "the index vectors have the wrong length")

@@ -125,7 +125,7 @@ class OpDrawer:
         slot = self.signature.operands[place]
         if slot.computed:
             try:
-                allowed = self._inference(stated)._allowed(place)
+                allowed = self._inference(stated).allowed_types(place)
             except Misfit as misfit:
                 raise self._stuck(str(misfit)) from None
             return self.dice.pick(f"{key}|", allowed) if allowed else self.variables.get(slot.variable or "")

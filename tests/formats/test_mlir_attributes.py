@@ -45,7 +45,7 @@ def decoded(text, kind=None):
         ("dense<[1, 0]> : tensor<2xi64>", ARRAY, (1, 0)),
         ("dense<7> : tensor<3xi64>", ARRAY, (7, 7, 7)),
         ("dense<> : tensor<0xi64>", ARRAY, ()),
-        ("dense<2> : tensor<2x0x3xi4>", ELEMENTS, ()),
+        ("dense<2> : tensor<2x0x3xi4>", ELEMENTS, ((), ())),
         ("127 : i8", None, 127),
         ("128 : i8", None, -128),
         ("dense<0> : tensor<1x2xi64>", None, ((0, 0),)),
