@@ -55,13 +55,10 @@ class Scope:
         self._doubted: set[str] = set()
 
     def resolve_op(self, name: str, span: Span) -> str:
-        user = self.declarations.user
-        if user is not None and name in user.signatures:
-            return name
-        found = [full for dialect in self.dialects if self.declarations.get(full := f"{dialect}.{name}")]
+        found = self.declarations.resolve_with(name, self.dialects)
         if len(found) > 1:
             raise Mistake(f"`{name}` could be {' or '.join(found)}", span, "write the one you mean in full")
-        return found[0] if found else PRELUDE.get(name, name)
+        return found[0]
 
     def doubt_undeclared(self, name: str, span: Span) -> None:
         """Warn, once a file, about an undeclared op whose name looks like a slip."""

@@ -12,7 +12,7 @@ from rewrite_engine.ir.diagnostics import printable
 from rewrite_engine.ir.graph import Form, Value
 from rewrite_engine.ir.numbers import at_type
 from rewrite_engine.ir.phrases import shortened
-from rewrite_engine.ir.prelude import PRELUDE, SHORT_NAMES
+from rewrite_engine.ir.prelude import SHORT_NAMES
 from rewrite_engine.ir.types import Type
 from rewrite_engine.runtime.binding import declared_data, segments_of
 
@@ -46,11 +46,7 @@ class Notation:
         return name
 
     def meanings(self, spelling: str) -> list[str]:
-        user = self.declarations.user
-        if user is not None and spelling in user.signatures:
-            return [spelling]
-        used = [f"{dialect}.{spelling}" for dialect in self.uses]
-        return [name for name in used if self.declarations.get(name)] or [PRELUDE.get(spelling, spelling)]
+        return self.declarations.resolve_with(spelling, self.uses)
 
     def parts(self, form: Form) -> Parts:
         if form not in self._parts:

@@ -137,6 +137,14 @@ class Declarations:
             return spelling
         return PRELUDE.get(spelling, spelling)
 
+    def resolve_with(self, spelling: str, uses: Iterable[str]) -> list[str]:
+        """The ops that a rule may mean by `spelling`, after `use` of these dialects."""
+        if self.user is not None and spelling in self.user.signatures:
+            return [spelling]
+        return [name for dialect in uses if self.get(name := f"{dialect}.{spelling}")] or [
+            self.resolve(spelling)
+        ]
+
     def constant_op(self, dialect: str) -> str | None:
         for home in (self.user, self._bundled(dialect)):
             if home is not None and dialect in home.constant_ops:
