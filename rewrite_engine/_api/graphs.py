@@ -167,7 +167,7 @@ def _is_json(source: Source) -> bool:
 
 def parse_term(text: str, rules: Rules | None = None) -> Graph:
     """The graph that a term of the rule language spells, such as `add(x: i32, 0)`."""
-    from rewrite_engine.loader.programs import build_term
+    from rewrite_engine.loader.terms import build_term
 
     check_type("text", text, str, "a string")
     _declarations(rules)

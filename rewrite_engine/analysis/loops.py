@@ -28,7 +28,7 @@ from rewrite_engine.ir.copying import copy_graph
 from rewrite_engine.ir.data import flatten
 from rewrite_engine.ir.diagnostics import InputError, NoFixpointError
 from rewrite_engine.ir.graph import Graph
-from rewrite_engine.loader.programs import build_term
+from rewrite_engine.loader.terms import build_term
 from rewrite_engine.runtime.rule_set import RuleSet
 from rewrite_engine.verify.subject import Subject
 

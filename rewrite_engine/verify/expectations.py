@@ -8,7 +8,7 @@ from rewrite_engine.ir.copying import copy_graph
 from rewrite_engine.ir.data import data_key
 from rewrite_engine.ir.diagnostics import InputError, NoFixpointError
 from rewrite_engine.ir.graph import PURE, REMOVABLE, Block, Graph, Op, Value
-from rewrite_engine.loader.programs import term_graph
+from rewrite_engine.loader.terms import term_graph
 from rewrite_engine.runtime.rule_set import RuleSet
 from rewrite_engine.verify.counterexamples import spell, table
 from rewrite_engine.verify.results import PASSED, REFUTED, ExpectationResult

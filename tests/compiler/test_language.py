@@ -5,7 +5,8 @@ from support.notation import checked_apply, rewrite_mlir, rewrite_term, rules_of
 
 from rewrite_engine.compiler.matchers import by_root, matcher_source
 from rewrite_engine.ir.diagnostics import InputError, Source
-from rewrite_engine.loader.programs import LoadedProgram, build_term
+from rewrite_engine.loader.programs import LoadedProgram
+from rewrite_engine.loader.terms import build_term
 
 UNCHANGED = None
 GROUPS = "op pad(x, lows..., highs...) -> type(x)  pure\n"

@@ -27,7 +27,7 @@ from rewrite_engine.ir.diagnostics import InputError, Source
 from rewrite_engine.ir.graph import Block, Form, Graph, Op, Region, Value
 from rewrite_engine.ir.types import I64
 from rewrite_engine.loader.loading import load_rules
-from rewrite_engine.loader.programs import build_term
+from rewrite_engine.loader.terms import build_term
 
 RELEASED = Path(__file__).parent / "released/version_1.json"
 SCHEMA = jsonschema.Draft202012Validator(

@@ -7,7 +7,7 @@ from rewrite_engine.formats.terms import describe_value, write_listing, write_te
 from rewrite_engine.ir.diagnostics import InputError, Source
 from rewrite_engine.ir.graph import Form, Op
 from rewrite_engine.loader.loading import load_rules
-from rewrite_engine.loader.programs import build_term
+from rewrite_engine.loader.terms import build_term
 
 RULES = load_rules([])
 

@@ -8,7 +8,8 @@ from rewrite_engine.engine.scheduler import apply_rules
 from rewrite_engine.ir.diagnostics import InputError
 from rewrite_engine.loader import building, cache
 from rewrite_engine.loader.loading import load_rules
-from rewrite_engine.loader.programs import LoadedProgram, build_term
+from rewrite_engine.loader.programs import LoadedProgram
+from rewrite_engine.loader.terms import build_term
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,8 @@ from rewrite_engine import api
 from rewrite_engine.analysis.watching import WatchedRun
 from rewrite_engine.checker.program import Apply, Build, descend
 from rewrite_engine.engine.options import Options
-from rewrite_engine.loader.programs import LoadedProgram, term_graph
+from rewrite_engine.loader.programs import LoadedProgram
+from rewrite_engine.loader.terms import term_graph
 
 LIBRARIES = ("@arith", "@stablehlo", "@algebra", "@fast_math")
 

@@ -20,7 +20,7 @@ from rewrite_engine.formats.terms import write_term
 from rewrite_engine.ir.diagnostics import Source
 from rewrite_engine.ir.prelude import PRELUDE
 from rewrite_engine.loader.loading import load_rules
-from rewrite_engine.loader.programs import build_term
+from rewrite_engine.loader.terms import build_term
 
 NODE = re.compile(r"(?:(\S+) = )?([^\s(]+)\(([^)]*)\)(?: (\{.*\}))?(?: : (.+))?")
 READERS = {"memref.load", "bufferization.to_tensor"}
