@@ -12,7 +12,6 @@ from typing import TypeVar
 T = TypeVar("T")
 
 Genes = dict[str, int]
-Suspects = Sequence[Sequence[str]]
 
 # A gene that was rejected is drawn up to this often, in search of another value.
 _REDRAWS = 4

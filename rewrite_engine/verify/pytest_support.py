@@ -16,7 +16,7 @@ def rule_tests(*sources: RuleSource, seed: int = 0, cases: int | None = None) ->
     rules, expectations = verifier.loaded.rules, verifier.loaded.program.expectations
     subjects = [pytest.param(_test_rule, index, id=rule.title) for index, rule in enumerate(rules)]
     subjects += [
-        pytest.param(_test_expectation, index, id=f"expect {line.span.source.name}:{line.span.line}")
+        pytest.param(_test_expectation, index, id=f"expect {line.span.location}")
         for index, line in enumerate(expectations)
     ]
 
