@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from rewrite_engine.analysis.watching import WatchedRun
 from rewrite_engine.analysis.wording import Wording, mention
 from rewrite_engine.checker.program import Rule
 from rewrite_engine.engine.options import Options
+from rewrite_engine.formats.json_graph.mlir_text import standalone_location
 from rewrite_engine.ir.diagnostics import input_error
 from rewrite_engine.ir.graph import OUTPUTS, Graph, Op, walk, walk_blocks
 from rewrite_engine.ir.phrases import did_you_mean
@@ -58,10 +60,11 @@ def explain(
 ) -> Explanation:
     """`rules` are those of `compiled`, in order. All of them run; those that `globs` name are explained.
 
-    `graph` is left as it is. Raises InputError, or NoFixpointError as `apply` would.
+    `graph` is not rewritten. Raises InputError, or NoFixpointError as `apply` would.
     """
     asked = select(rules, globs, ())
     wording = Wording(compiled.declarations, compiled.dialects)
+    _spell_out_locations(graph)
     nodes = [] if node is None else _find_nodes(graph, node)
     ids = {op.id for op in nodes}
     run = WatchedRun(graph, compiled, rules, asked, lambda op: node is None or op.id in ids, options)
@@ -99,7 +102,11 @@ def _find_nodes(graph: Graph, node: str) -> list[Op]:
     """In MLIR an id is unique only within its function, so there may be several."""
     names = (node, node.removeprefix("%"))
     ops = [op for op in walk(graph.regions) if op.id is not None]
-    if found := [op for op in ops if str(op.id) in names]:
+    if found := [
+        op
+        for op in ops
+        if any(str(value.id) in names for value in (op, *(op.results or ())) if value.id is not None)
+    ]:
         return found
     if any(str(value.id) in names for block in walk_blocks(graph.regions) for value in block.arguments):
         raise input_error(
@@ -143,3 +150,12 @@ def _near_names(roots: Sequence[str], present: Collection[str]) -> list[str]:
         by_short[name.rpartition(".")[2]].append(name)
     close = [get_close_matches(root.rpartition(".")[2], by_short, cutoff=0.75) for root in roots]
     return list(dict.fromkeys(name for shorts in close for short in shorts for name in by_short[short]))
+
+
+def _spell_out_locations(graph: Graph) -> None:
+    """An op with no id is told by its location, and an alias such as `#loc9` may be the opt tool's own."""
+    for module in graph.regions:
+        for op in walk([module]):
+            if op.id is None and op.location:
+                with suppress(ValueError):
+                    op.location = standalone_location(op.location, module)

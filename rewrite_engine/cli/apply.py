@@ -77,7 +77,7 @@ def command(**given: object) -> None:
         reason = "no rule is selected" if request.only or request.skip else "the files hold no rule"
         terminal.say(f"warning: {reason}")
     loaded = perf_counter()
-    graph = inputs.read_graph(rules, request.opt_tool)
+    graph = inputs.read_graph(rules, request.opt_tool, request.trace or request.trace_json or request.diff)
     seconds = {"load": loaded - start, "read": perf_counter() - loaded}
     listing = graph.listing() if request.diff else None
     result = _rewrite(request, rules, graph)

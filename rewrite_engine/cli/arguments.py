@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import click
 
 from rewrite_engine._api.files import STDIN, read_source
-from rewrite_engine._api.graphs import SUFFIXES, Graph, parse_graph, parse_term
+from rewrite_engine._api.graphs import SUFFIXES, Graph, parse_graph, parse_term, working
 from rewrite_engine._api.rules import Rules, load_rules
 from rewrite_engine.cli import terminal
 from rewrite_engine.ir.diagnostics import InputError, input_error
@@ -117,19 +117,26 @@ class Inputs(NamedTuple):
     def files(self) -> list[str]:
         return [*self.rules, *filter(None, [self.path])]
 
-    def read_graph(self, rules: Rules, opt_tool: str | None) -> Graph:
+    def read_graph(self, rules: Rules, opt_tool: str | None, shows_names: bool = True) -> Graph:
+        """With `shows_names`, values in MLIR's custom form have the file's names, and not the tool's."""
         if self.path is None:
             return parse_term(self.term or "", rules)
         if self.path == "-" and terminal.is_terminal(sys.stdin):
             terminal.say("note: reading the graph from the terminal; Ctrl-D ends it")
         source = read_source(STDIN, "<stdin>") if self.path == "-" else read_source(self.path, self.path)
         try:
-            return parse_graph(source.text, rules, name=source.name, opt_tool=opt_tool)
+            graph = parse_graph(source.text, rules, name=source.name, opt_tool=opt_tool)
         except InputError:
             if not _is_graph(source.name) and "=>" in source.text and not _starts_as_json(source.text):
                 message = f"{source.name} holds rules, but stands in the graph's place"
                 raise input_error(message, help="the graph comes last: RULES... GRAPH") from None
             raise
+        if shows_names and graph.format == "mlir":
+            from rewrite_engine.formats.mlir.own_names import restore_names
+
+            with working():
+                restore_names(graph.ir, source, graph.declarations)
+        return graph
 
 
 def split_inputs(arguments: Sequence[str], term: str | None) -> Inputs:

@@ -27,7 +27,7 @@ def describe_value(value: Value, declarations: Declarations, depth: int = 2, use
 
     def describe(value: Value, depth: int) -> str:
         if isinstance(value, Result):
-            return f"{describe(value.op, depth)}[{value.index}]"
+            return (depth <= 0 and id_text(value)) or f"{describe(value.op, depth)}[{value.index}]"
         if not isinstance(value, Op):
             return id_text(value) or "_"
         if (constant := notation.constant_text(value.form)) is not None:
@@ -75,7 +75,7 @@ class _Listing:
 
     def name(self, value: Value) -> str:
         if isinstance(value, Result):
-            return f"{self.name(value.op)}[{value.index}]"
+            return id_text(value) or f"{self.name(value.op)}[{value.index}]"
         if value not in self._names:
             self._names[value] = id_text(value) or next(self._fresh)
         return self._names[value]
@@ -101,7 +101,8 @@ class _Listing:
         constant = self.notation.constant_text(op.form)
         items = [*map(self.name, op.operands), *self.notation.attribute_texts(op.form, MAX_LISTED_DATA)]
         arguments = ", ".join(items) if constant is None else shortened(constant, MAX_LISTED_DATA)
-        line = f"{self.name(op)} = " if op.values else ""
+        named = op.results if op.results and op.results[0].id is not None else (op,)
+        line = f"{', '.join(map(self.name, named))} = " if op.values else ""
         line += f"{_op_text(op, self.notation)}({arguments})"
         if op.successors:
             line += f" -> {', '.join([labels.get(block, '^?') for block in op.successors])}"
