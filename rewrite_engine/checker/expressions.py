@@ -154,6 +154,9 @@ class ExpressionChecker:
             return Checked(Literal(type_), "type")
         called = node.name in names.scope.defs or node.name in names.scope.nullary_ops
         advice = f"write `{node.name}()`" if called else did_you_mean(node.name, names.local)
+        owner, dot, _ = node.name.partition(".")
+        if dot and owner in names.local:
+            advice = f"there is no attribute access: write `type({owner})`, or name attributes in the pattern"
         raise Mistake(
             f"`{node.name}` is not bound", node.span, advice or "bind it in the pattern, or with `let`"
         )

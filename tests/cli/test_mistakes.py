@@ -93,3 +93,7 @@ def test_running_out_of_memory_is_a_message():
 def test_deep_nesting_is_a_message():
     assert "nest" in refusal("apply", "-", stdin='{"nodes": [], "x": ' + "[" * 200_000)
     assert "nest" in refusal("run", "graph.json", "--inputs", "-", stdin="[" * 200_000)
+
+
+def test_attribute_access_is_named_as_such():
+    assert "write `type(x)`" in refusal("check", "/dev/stdin", stdin="neg(x) => x where x.type == i32")
