@@ -1,4 +1,4 @@
-"""Reads a whole file, and replaces files so that a failure leaves each as it was."""
+"""Replaces files so that a failure leaves each as it was."""
 
 import errno
 import os
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from rewrite_engine.ir.diagnostics import Source, input_error
+from rewrite_engine.ir.diagnostics import input_error
 
 FilePath = str | os.PathLike[str]
 Content = Sequence[str] | bytes
@@ -17,23 +17,6 @@ STDIN, STDOUT, STDERR = range(3)
 _PIECES_PER_WRITE = 256
 # A piece with a large constant is not worth another copy.
 _LONG_PIECE = 1 << 16
-
-
-def read_source(file: FilePath | int, name: str) -> Source:
-    """The text of a path or an open descriptor."""
-    try:
-        with open(file, encoding="utf-8-sig", closefd=not isinstance(file, int)) as opened:
-            return Source(name, opened.read())
-    except UnicodeDecodeError as error:
-        from rewrite_engine.formats.mlir import is_bytecode
-
-        if is_bytecode(error.object):
-            remedy = "turn it into text with `mlir-opt --mlir-print-op-generic`"
-            raise input_error(f"{name} is MLIR bytecode, and only text can be read", help=remedy) from None
-        remedy = "save it as UTF-8, not as UTF-16 or in a code page"
-        raise input_error(f"{name} is not UTF-8 text ({error.reason})", help=remedy) from None
-    except (OSError, ValueError) as error:
-        raise input_error(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
 
 
 class Destination:

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from rewrite_engine._api.files import Delivery, Destination, FilePath, read_source
+from rewrite_engine._api.files import Delivery, Destination, FilePath
 from rewrite_engine._api.guards import check_choice, check_type, collector_paused, within_resources
 from rewrite_engine._api.rules import Rules, load_rules
 from rewrite_engine.ir.declarations import Declarations
 from rewrite_engine.ir.diagnostics import Source, input_error
 from rewrite_engine.ir.graph import Graph as IrGraph
 from rewrite_engine.loader.loading import bundled_declarations
+from rewrite_engine.loader.reading import read_source
 
 if TYPE_CHECKING:
     import networkx as nx

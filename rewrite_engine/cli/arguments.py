@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
-from rewrite_engine._api.files import STDIN, read_source
+from rewrite_engine._api.files import STDIN
 from rewrite_engine._api.graphs import SUFFIXES, Graph, parse_graph, parse_term, working
 from rewrite_engine._api.rules import Rules, load_rules
 from rewrite_engine.cli import terminal
 from rewrite_engine.ir.diagnostics import InputError, input_error
+from rewrite_engine.loader.reading import read_source
 from rewrite_engine.loader.sources import bundled_names
 
 if TYPE_CHECKING:

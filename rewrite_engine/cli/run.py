@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
-from rewrite_engine._api.files import STDIN, read_source
+from rewrite_engine._api.files import STDIN
 from rewrite_engine.cli import arguments as shared
 from rewrite_engine.cli import terminal
 from rewrite_engine.formats.json_graph.text import syntax_error
 from rewrite_engine.ir.diagnostics import Diagnostic, Source, input_error
 from rewrite_engine.ir.phrases import counted
+from rewrite_engine.loader.reading import read_source
 from rewrite_engine.runtime.binding import Binder
 from rewrite_engine.semantics.errors import NoSemantics, OverLimit
 from rewrite_engine.semantics.interpreter import PROGRAM_STEPS, Choices, Outcome, Program

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from rewrite_engine.ir.declarations import Declarations, Dialect
 from rewrite_engine.loader.cache import PACKAGE, Entry, digest
 from rewrite_engine.loader.compiled import CompiledDialect, Import, RuleSummary
-from rewrite_engine.loader.sources import RuleFile, RuleSource, find_files, read_text
+from rewrite_engine.loader.reading import read_source
+from rewrite_engine.loader.sources import RuleFile, RuleSource, find_files
 from rewrite_engine.runtime.rule_set import RuleSet
 
 _DIALECTS = PACKAGE / "dialects"
@@ -77,7 +78,7 @@ def _load_dialect(stem: str) -> Dialect:
         path = _DIALECTS / f"{stem}.rules"
         others = bundled.without("" if stem == "prelude" else stem)
         program, _ = building.check_files(
-            [RuleFile(read_text(path, f"dialects/{path.name}"), str(path))], others
+            [RuleFile(read_source(path, f"dialects/{path.name}"), str(path))], others
         )
         compiled = building.compile_dialect(program, others)
         for name, signature in compiled.signatures.items():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rewrite_engine.ir.diagnostics import Diagnostic, InputError, Source, Span, input_error
 from rewrite_engine.loader.cache import PACKAGE
+from rewrite_engine.loader.reading import read_source
 
 # A wheel has the bundled rules inside the package, and a checkout has them beside it.
 BUNDLED = PACKAGE / "rules" if (PACKAGE / "rules").is_dir() else PACKAGE.parent / "rules"
@@ -22,16 +23,6 @@ class RuleFile(NamedTuple):
     @property
     def is_bundled(self) -> bool:
         return self.path is not None and self.path.startswith(_BUNDLED_PREFIX)
-
-
-def read_text(path: str | Path, name: str, span: Span | None = None) -> Source:
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            return Source(name, file.read())
-    except UnicodeDecodeError as error:
-        raise input_error(f"{name} is not UTF-8 text ({error.reason})", span, "save it as UTF-8") from None
-    except (OSError, ValueError) as error:
-        raise input_error(f"cannot read {name}: {getattr(error, 'strerror', error)}", span) from None
 
 
 def find_files(sources: Iterable[RuleSource]) -> list[RuleFile]:
@@ -68,7 +59,7 @@ def _files_named(name: str, span: Span | None, is_imported: bool = False) -> lis
             shown = "@" + real.removeprefix(_BUNDLED_PREFIX).replace(os.sep, "/")
         else:
             shown = os.path.relpath(path) if is_imported else path
-        files.append(RuleFile(read_text(path, shown, span), real))
+        files.append(RuleFile(read_source(path, shown, span), real))
     return files
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from rewrite_engine.ir.diagnostics import Source, input_error
-from rewrite_engine.loader.sources import RuleSource, read_text
+from rewrite_engine.loader.reading import read_source
+from rewrite_engine.loader.sources import RuleSource
 from rewrite_engine.verify.results import INCONCLUSIVE, PASSED, REFUTED, SetResult, Verification
 from rewrite_engine.verify.workers import Runner, Setup, Task, in_this_process, in_workers
 
@@ -83,4 +84,4 @@ def _rereadable(source: RuleSource) -> RuleSource:
         return source
     name = os.fspath(source)
     is_stream = os.path.exists(name) and (name.startswith("/dev/") or Path(name).is_fifo())  # noqa: PTH110
-    return read_text(Path(name), name) if is_stream else name
+    return read_source(Path(name), name) if is_stream else name

@@ -10,7 +10,7 @@ from support.notation import checked_apply, normal_form, read_notation
 from rewrite_engine.formats.json_graph import graph_to_data, read_json
 from rewrite_engine.ir.diagnostics import InputError, NoFixpointError
 from rewrite_engine.loader.loading import load_rules
-from rewrite_engine.loader.sources import read_text
+from rewrite_engine.loader.reading import read_source
 
 FILES = sorted((Path(__file__).parent / "cases").glob("*.toml"))
 CASES = [case for path in FILES for case in tomllib.loads(path.read_text("utf-8"))["case"]]
@@ -21,7 +21,7 @@ def run(case):
     Path("graph.json").write_bytes((case.get("json") or json.dumps(read_notation(case["graph"]))).encode())
     arguments = case.get("args", [])
     rules = load_rules([case.get("bundled", "case.rules")])
-    graph = read_json(read_text(Path("graph.json"), "graph.json"), rules.declarations)
+    graph = read_json(read_source(Path("graph.json"), "graph.json"), rules.declarations)
     is_long = case.get("exit") == 1 or "long" in case["name"]
     report = checked_apply(
         graph,
