@@ -1,12 +1,13 @@
 """Loaded rules."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from rewrite_engine._api.guards import as_globs, check_type, within_resources
 from rewrite_engine.ir.diagnostics import Diagnostic, Source, input_error
 from rewrite_engine.loader import loading
 from rewrite_engine.loader.sources import RuleSource
+from rewrite_engine.runtime.rule_set import RuleSet
 
 RuleSources = RuleSource | Iterable[RuleSource]
 
@@ -14,10 +15,11 @@ RuleSources = RuleSource | Iterable[RuleSource]
 class Rules:
     """Compiled rules, with the ops that their files declare. They never change, so threads may share them."""
 
-    def __init__(self, sources: list[RuleSource], only: tuple[str, ...], skip: tuple[str, ...]) -> None:
-        self.sources, self.only, self.skip = sources, only, skip
-        with within_resources():
-            self.compiled = loading.load_rules(sources, only, skip)
+    def __init__(
+        self, compiled: RuleSet, sources: Sequence[RuleSource], only: tuple[str, ...], skip: tuple[str, ...]
+    ) -> None:
+        self.compiled = compiled
+        self.sources, self.only, self.skip = list(sources), only, skip
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -39,7 +41,9 @@ def load_rules(
 
     `only` and `skip` are globs of rule names. Raises InputError, with every mistake.
     """
-    return Rules(listed_sources(sources), as_globs("only", only), as_globs("skip", skip))
+    listed, only, skip = listed_sources(sources), as_globs("only", only), as_globs("skip", skip)
+    with within_resources():
+        return Rules(loading.load_rules(listed, only, skip), listed, only, skip)
 
 
 def parse_rules(text: str, name: str = "<rules>") -> Rules:

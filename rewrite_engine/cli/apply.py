@@ -45,9 +45,7 @@ class _Request(NamedTuple):
 @click.option(
     "--to", type=click.Choice(FORMATS), help="The result's format.  [default: by -o's suffix, or GRAPH's]"
 )
-@shared.graph_options
-@shared.selection_options
-@shared.engine_options
+@shared.run_options
 @click.option(
     "--stop-after", type=click.IntRange(min=0), metavar="N", help="Stop, with success, after N rewrites."
 )

@@ -81,9 +81,24 @@ def graph_options(function: Function) -> Function:
     )(function)
 
 
-def engine_options(function: Function) -> Function:
-    """Gives `hints`, `no_dce`, `no_cse` and `max_rewrites`."""
+class RunOptions(NamedTuple):
+    """What every command that applies rules to a graph is told."""
+
+    term: str | None
+    opt_tool: str | None
+    only: tuple[str, ...]
+    skip: tuple[str, ...]
+    hints: tuple[str, ...]
+    no_dce: bool
+    no_cse: bool
+    max_rewrites: int | None
+
+
+def run_options(function: Function) -> Function:
+    """Gives the fields of `RunOptions`."""
     return _together(
+        graph_options,
+        selection_options,
         click.option(
             "--hint",
             "hints",

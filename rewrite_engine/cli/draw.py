@@ -1,6 +1,7 @@
 """`rewrite-engine draw`."""
 
 from pathlib import PurePath
+from typing import Any
 
 import click
 
@@ -29,23 +30,14 @@ _FORMATS = ("dot", "svg", "png", "pdf")
     metavar="N",
     help="How many edges from it.  [default: 2]",
 )
-@shared.graph_options
-@shared.selection_options
-@shared.engine_options
+@shared.run_options
 def command(
     arguments: tuple[str, ...],
     output: str | None,
     to: str | None,
     around: str | None,
     radius: int,
-    term: str | None,
-    opt_tool: str | None,
-    only: tuple[str, ...],
-    skip: tuple[str, ...],
-    hints: tuple[str, ...],
-    no_dce: bool,
-    no_cse: bool,
-    max_rewrites: int | None,
+    **given: Any,
 ) -> None:
     """Draw GRAPH. With RULES, draw it before and after them: removed ops are red, and new ones green.
 
@@ -55,21 +47,22 @@ def command(
       rewrite-engine draw graph.json -o graph.svg
       rewrite-engine draw @all model.mlir --around %12 -o change.png
     """
-    inputs = shared.split_inputs(arguments, term)
+    run = shared.RunOptions(**given)
+    inputs = shared.split_inputs(arguments, run.term)
     picture_format = to or _format_of(output)
     place = outputs.destination("-o", output, inputs.files)
-    rules = shared.read_rules(inputs.rules, only, skip)
-    graph = inputs.read_graph(rules, opt_tool)
+    rules = shared.read_rules(inputs.rules, run.only, run.skip)
+    graph = inputs.read_graph(rules, run.opt_tool)
 
     def rewrite(copy: IrGraph) -> None:
         result = apply(
             rules,
             Graph(copy, rules),
             in_place=True,
-            dce=not no_dce,
-            cse=not no_cse,
-            hints=hints,
-            max_rewrites=max_rewrites,
+            dce=not run.no_dce,
+            cse=not run.no_cse,
+            hints=run.hints,
+            max_rewrites=run.max_rewrites,
         )
         terminal.show(result.warnings)
 

@@ -1,12 +1,12 @@
 """`rewrite-engine explain`."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from rewrite_engine._api.graphs import working
-from rewrite_engine._api.rules import load_rules
+from rewrite_engine._api.rules import Rules
 from rewrite_engine.cli import arguments as shared
 from rewrite_engine.cli import terminal
 from rewrite_engine.engine.options import Options
@@ -31,22 +31,13 @@ DEFAULT_LIMIT = 10
     metavar="N",
     help="Show at most N kinds of miss.",
 )
-@shared.graph_options
-@shared.selection_options
-@shared.engine_options
+@shared.run_options
 def command(
     arguments: tuple[str, ...],
     globs: tuple[str, ...],
     node: str | None,
     limit: int,
-    term: str | None,
-    opt_tool: str | None,
-    only: tuple[str, ...],
-    skip: tuple[str, ...],
-    hints: tuple[str, ...],
-    no_dce: bool,
-    no_cse: bool,
-    max_rewrites: int | None,
+    **given: Any,
 ) -> None:
     """Run `apply` without writing anything, and show the nearest misses, each with the check that failed.
 
@@ -58,15 +49,15 @@ def command(
     """
     from rewrite_engine.analysis.explaining import explain
 
-    inputs = shared.split_inputs(arguments, term)
+    run = shared.RunOptions(**given)
+    inputs = shared.split_inputs(arguments, run.term)
     if not inputs.rules:
         raise click.UsageError("there are no rules to explain; they come before the graph")
-    loaded = shared.read_program(inputs.rules, only, skip)
+    loaded = shared.read_program(inputs.rules, run.only, run.skip)
     # The files are not read again, as one may be a pipe.
-    rules = load_rules()
-    rules.compiled = loaded.compile(loaded.rules)
-    graph = inputs.read_graph(rules, opt_tool)
-    options = Options(not no_dce, not no_cse, hints, max_rewrites)
+    rules = Rules(loaded.compile(loaded.rules), inputs.rules, run.only, run.skip)
+    graph = inputs.read_graph(rules, run.opt_tool)
+    options = Options(not run.no_dce, not run.no_cse, run.hints, run.max_rewrites)
     with working():
         explanation = explain(graph.ir, rules.compiled, loaded.rules, globs, node, options, limit)
     terminal.out(*_lines(explanation, limit), colours={"rule": "cyan"})
