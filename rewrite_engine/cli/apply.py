@@ -11,7 +11,7 @@ from rewrite_engine._api.files import Destination
 from rewrite_engine._api.graphs import FORMATS, Format, Graph, format_of
 from rewrite_engine._api.rules import Rules
 from rewrite_engine.cli import arguments as shared
-from rewrite_engine.cli import outputs, terminal
+from rewrite_engine.cli import options, outputs, terminal
 from rewrite_engine.cli.progress import ProgressBar
 from rewrite_engine.ir.phrases import counted
 
@@ -40,12 +40,12 @@ class _Request(NamedTuple):
 
 
 @click.command("apply")
-@shared.sources_argument("[RULES]... GRAPH")
-@shared.file_option("-o", "--output", help="Write the result here, and only on success.")
+@options.sources_argument("[RULES]... GRAPH")
+@options.file_option("-o", "--output", help="Write the result here, and only on success.")
 @click.option(
     "--to", type=click.Choice(FORMATS), help="The result's format.  [default: by -o's suffix, or GRAPH's]"
 )
-@shared.run_options
+@options.run_options
 @click.option(
     "--stop-after", type=click.IntRange(min=0), metavar="N", help="Stop, with success, after N rewrites."
 )
@@ -53,7 +53,7 @@ class _Request(NamedTuple):
 @click.option("--trace-json", is_flag=True, help="The same as JSON lines, with no summary.")
 @click.option("--diff", is_flag=True, help="Print the change in place of the result.")
 @click.option("--counts", is_flag=True, help="Show how often each rule fired.")
-@shared.file_option("--report", help="Write counts and times here, as JSON.")
+@options.file_option("--report", help="Write counts and times here, as JSON.")
 @click.option("-q", "--quiet", is_flag=True, help="Leave out the summary and the progress bar.")
 def command(**given: object) -> None:
     """Rewrite GRAPH until no rule applies, and remove dead and duplicate ops.

@@ -7,7 +7,7 @@ import click
 
 from rewrite_engine._api.graphs import working
 from rewrite_engine.cli import arguments as shared
-from rewrite_engine.cli import terminal
+from rewrite_engine.cli import options, terminal
 from rewrite_engine.ir.diagnostics import Diagnostic
 from rewrite_engine.ir.phrases import counted
 
@@ -20,8 +20,8 @@ _COLOURS = {"finding": "red", "note": "cyan"}
 
 
 @click.command("check", short_help="Find rules that are shadowed, or that never end.")
-@shared.sources_argument("RULES...", required=True)
-@shared.selection_options
+@options.sources_argument("RULES...", required=True)
+@options.selection_options
 def command(arguments: tuple[str, ...], only: tuple[str, ...], skip: tuple[str, ...]) -> int:
     """Find rules that can never fire because another shadows them, and terms on which the rules never end.
 

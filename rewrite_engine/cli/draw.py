@@ -8,7 +8,7 @@ import click
 from rewrite_engine._api.applying import apply
 from rewrite_engine._api.graphs import Graph, working
 from rewrite_engine.cli import arguments as shared
-from rewrite_engine.cli import outputs, terminal
+from rewrite_engine.cli import options, outputs, terminal
 from rewrite_engine.formats.drawing import draw, draw_change, render
 from rewrite_engine.ir.diagnostics import input_error
 from rewrite_engine.ir.graph import Graph as IrGraph
@@ -17,8 +17,8 @@ _FORMATS = ("dot", "svg", "png", "pdf")
 
 
 @click.command("draw")
-@shared.sources_argument("[RULES]... GRAPH")
-@shared.file_option("-o", "--output", help="Write the picture here.")
+@options.sources_argument("[RULES]... GRAPH")
+@options.file_option("-o", "--output", help="Write the picture here.")
 @click.option(
     "--to", type=click.Choice(_FORMATS), help="The picture's format.  [default: by -o's suffix, or dot]"
 )
@@ -30,7 +30,7 @@ _FORMATS = ("dot", "svg", "png", "pdf")
     metavar="N",
     help="How many edges from it.  [default: 2]",
 )
-@shared.run_options
+@options.run_options
 def command(
     arguments: tuple[str, ...],
     output: str | None,
@@ -47,7 +47,7 @@ def command(
       rewrite-engine draw graph.json -o graph.svg
       rewrite-engine draw @all model.mlir --around %12 -o change.png
     """
-    run = shared.RunOptions(**given)
+    run = options.RunOptions(**given)
     inputs = shared.split_inputs(arguments, run.term)
     picture_format = to or _format_of(output)
     place = outputs.destination("-o", output, inputs.files)

@@ -8,7 +8,7 @@ import click
 from rewrite_engine._api.graphs import working
 from rewrite_engine._api.rules import Rules
 from rewrite_engine.cli import arguments as shared
-from rewrite_engine.cli import terminal
+from rewrite_engine.cli import options, terminal
 from rewrite_engine.engine.options import Options
 from rewrite_engine.ir.phrases import counted
 
@@ -20,7 +20,7 @@ DEFAULT_LIMIT = 10
 
 
 @click.command("explain", short_help="Show why rules do not fire in a graph.")
-@shared.sources_argument("RULES... GRAPH", required=True)
+@options.sources_argument("RULES... GRAPH", required=True)
 @click.option("--rule", "globs", multiple=True, metavar="GLOB", help="Explain only these rules. Repeatable.")
 @click.option("--node", metavar="ID", help="Explain only the op with this id.")
 @click.option(
@@ -31,7 +31,7 @@ DEFAULT_LIMIT = 10
     metavar="N",
     help="Show at most N kinds of miss.",
 )
-@shared.run_options
+@options.run_options
 def command(
     arguments: tuple[str, ...],
     globs: tuple[str, ...],
@@ -49,7 +49,7 @@ def command(
     """
     from rewrite_engine.analysis.explaining import explain
 
-    run = shared.RunOptions(**given)
+    run = options.RunOptions(**given)
     inputs = shared.split_inputs(arguments, run.term)
     if not inputs.rules:
         raise click.UsageError("there are no rules to explain; they come before the graph")
@@ -57,9 +57,9 @@ def command(
     # The files are not read again, as one may be a pipe.
     rules = Rules(loaded.compile(loaded.rules), inputs.rules, run.only, run.skip)
     graph = inputs.read_graph(rules, run.opt_tool)
-    options = Options(not run.no_dce, not run.no_cse, run.hints, run.max_rewrites)
+    settings = Options(not run.no_dce, not run.no_cse, run.hints, run.max_rewrites)
     with working():
-        explanation = explain(graph.ir, rules.compiled, loaded.rules, globs, node, options, limit)
+        explanation = explain(graph.ir, rules.compiled, loaded.rules, globs, node, settings, limit)
     terminal.out(*_lines(explanation, limit), colours={"rule": "cyan"})
 
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 import click
 
 from rewrite_engine.cli import arguments as shared
-from rewrite_engine.cli import terminal
+from rewrite_engine.cli import options, terminal
 from rewrite_engine.ir.declarations import Declarations, Signature, dialect_of
 from rewrite_engine.ir.diagnostics import input_error
 from rewrite_engine.ir.phrases import did_you_mean
@@ -18,7 +18,7 @@ _COUNT_MARKS = {"one": "", "optional": "?", "variadic": "..."}
 
 
 @click.command("ops")
-@shared.sources_argument("[RULES]... [NAME]...")
+@options.sources_argument("[RULES]... [NAME]...")
 @click.option("-l", "--long", is_flag=True, help="Show the whole declaration of every op that is found.")
 def command(arguments: tuple[str, ...], long: bool) -> None:
     """List the declared ops, or show the declaration of one.

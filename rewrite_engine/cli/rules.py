@@ -8,7 +8,7 @@ import click
 
 from rewrite_engine.checker.program import Rule
 from rewrite_engine.cli import arguments as shared
-from rewrite_engine.cli import terminal
+from rewrite_engine.cli import options, terminal
 from rewrite_engine.compiler.matchers import by_root, matcher_source
 from rewrite_engine.ir.phrases import shortened
 from rewrite_engine.loader.programs import LoadedProgram
@@ -20,8 +20,8 @@ MAX_BRIEF_WIDTH = 76
 
 
 @click.command("rules")
-@shared.sources_argument("[RULES]...")
-@shared.selection_options
+@options.sources_argument("[RULES]...")
+@options.selection_options
 @click.option("-l", "--long", is_flag=True, help="Show each rule as it is written.")
 @click.option("--source", is_flag=True, help="Print the Python that the rules compile to.")
 def command(

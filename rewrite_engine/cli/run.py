@@ -7,13 +7,11 @@ from typing import Any
 
 import click
 
-from rewrite_engine._api.files import STDIN
 from rewrite_engine.cli import arguments as shared
-from rewrite_engine.cli import terminal
+from rewrite_engine.cli import options, terminal
 from rewrite_engine.formats.json_graph.text import syntax_error
 from rewrite_engine.ir.diagnostics import Diagnostic, Source, input_error
 from rewrite_engine.ir.phrases import counted
-from rewrite_engine.loader.reading import read_source
 from rewrite_engine.runtime.binding import Binder
 from rewrite_engine.semantics.errors import NoSemantics, OverLimit
 from rewrite_engine.semantics.interpreter import PROGRAM_STEPS, Choices, Outcome, Program
@@ -25,20 +23,20 @@ CHOICES = "$choices"
 
 
 @click.command("run")
-@shared.sources_argument("GRAPH")
-@shared.file_option(
+@options.sources_argument("GRAPH")
+@options.file_option(
     "-i", "--inputs", metavar="FILE|JSON", help="The inputs: a list in order, or an object by name."
 )
 @click.option(
     "--rules",
     multiple=True,
     metavar="RULES",
-    shell_complete=shared.complete_sources,
+    shell_complete=options.complete_sources,
     help="Files that declare your own ops. Their rules are not applied. Repeatable.",
 )
 @click.option("--entry", metavar="NAME", help="The function to run.  [default: main, or the only public one]")
 @click.option("--json", "as_json", is_flag=True, help="Print the results in full, as JSON.")
-@shared.graph_options
+@options.graph_options
 def command(
     arguments: tuple[str, ...],
     inputs: str | None,
@@ -88,7 +86,7 @@ def _read_inputs(given: str | None) -> list[Any] | dict[str, Any]:
     if given.lstrip().startswith(("[", "{")):
         source = Source("--inputs", given)
     else:
-        source = read_source(STDIN, "<stdin>") if given == "-" else read_source(given, given)
+        source = shared.read_argument(given)
     try:
         data = json.loads(source.text.rstrip() or "null", object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:

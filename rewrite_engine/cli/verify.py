@@ -7,7 +7,7 @@ import click
 from rewrite_engine._api.files import STDOUT
 from rewrite_engine._api.verifying import verify
 from rewrite_engine.cli import arguments as shared
-from rewrite_engine.cli import outputs, terminal
+from rewrite_engine.cli import options, outputs, terminal
 from rewrite_engine.cli.progress import ProgressBar
 from rewrite_engine.cli.replays import Replays
 from rewrite_engine.cli.verdicts import COLOURS, Verdicts
@@ -17,8 +17,8 @@ _STATUS = {PASSED: terminal.SUCCESS, REFUTED: terminal.FINDING, INCONCLUSIVE: te
 
 
 @click.command("verify")
-@shared.sources_argument("RULES...", required=True)
-@shared.selection_options
+@options.sources_argument("RULES...", required=True)
+@options.selection_options
 @click.option(
     "--seed", type=int, default=0, metavar="N", help="Another seed draws other cases.  [default: 0]"
 )
@@ -31,8 +31,8 @@ _STATUS = {PASSED: terminal.SUCCESS, REFUTED: terminal.FINDING, INCONCLUSIVE: te
 @click.option(
     "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Processes.  [default: one per core]"
 )
-@shared.file_option("--report", help="Write the verdicts here, as JSON.")
-@shared.file_option(
+@options.file_option("--report", help="Write the verdicts here, as JSON.")
+@options.file_option(
     "--replay-dir",
     metavar="FOLDER",
     help="Keep the counterexamples' files here.  [default: a temporary folder]",
