@@ -20,10 +20,9 @@ with atheris.instrument_imports(include=["rewrite_engine.formats"]):
     from rewrite_engine.formats.networkx_graph import from_networkx, to_networkx
     from rewrite_engine.formats.terms import describe_value, write_listing, write_term
 
-from rewrite_engine.loader.loading import bundled_declarations
-
 from rewrite_engine.ir.diagnostics import InputError, Source
 from rewrite_engine.ir.graph import walk
+from rewrite_engine.loader.loading import bundled_declarations
 
 DECLARATIONS = bundled_declarations()
 SEEDS = [

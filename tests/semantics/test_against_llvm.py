@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from rewrite_engine.loader.loading import bundled_declarations
 from support.interpreting import one_op
 
 from rewrite_engine.ir.numbers import (
@@ -18,6 +17,7 @@ from rewrite_engine.ir.numbers import (
     float_to_bits,
 )
 from rewrite_engine.ir.types import parse_type
+from rewrite_engine.loader.loading import bundled_declarations
 from rewrite_engine.semantics.catalogue import has_semantics
 
 INTS = ["i1", "i3", "i8", "i33", "i64"]

@@ -3,10 +3,10 @@ import subprocess
 import sys
 
 import pytest
-from rewrite_engine.loader.loading import load_rules
 from support.interpreting import block, bound, const, node
 
 from rewrite_engine.ir.diagnostics import Source
+from rewrite_engine.loader.loading import load_rules
 from rewrite_engine.semantics import fold
 
 HUGE, WIDE = "tensor<1000000x1000000xi8>", "tensor<1000000x2000000xi8>"

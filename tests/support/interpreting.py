@@ -2,11 +2,10 @@
 
 import json
 
-from rewrite_engine.loader.loading import bundled_declarations
-
 from rewrite_engine.formats.json_graph import read_json
 from rewrite_engine.formats.mlir import read_mlir
 from rewrite_engine.ir.diagnostics import Source
+from rewrite_engine.loader.loading import bundled_declarations
 from rewrite_engine.runtime.binding import Binder
 from rewrite_engine.semantics.interpreter import Program
 from rewrite_engine.semantics.plain import from_plain, to_plain
