@@ -30,7 +30,12 @@ def fold(op: Op, binder: Binder) -> tuple[Data, ...] | None:
     origin = form.signature.origin
     elements = [operand.form.data["value"] for operand in op.operands]
     are_splats = all(isinstance(element, int | float) for element in elements)
-    if origin is None or origin not in ELEMENTWISE or not are_splats or not all(_keeps_shape(type_, types[-1]) for type_ in types):
+    if (
+        origin is None
+        or origin not in ELEMENTWISE
+        or not are_splats
+        or not all(_keeps_shape(type_, types[-1]) for type_ in types)
+    ):
         # Only now is the whole interpreter worth importing.
         from rewrite_engine.semantics.tensor_folding import fold_values
 
