@@ -218,7 +218,7 @@ class _Walk:
             self._bind(pattern.regions.name, f"{op}.regions", "value", pattern.regions)
 
     def _operands(self, pattern: OpPattern, signature: Signature | None, op: str) -> None:
-        items, operands, swap = pattern.operands, f"{op}.operands", id(pattern) in self.swapped
+        items, operands, swap = pattern.operands, self.places.operands_of(op), id(pattern) in self.swapped
         if pattern.grouped:
             for position, item in enumerate(items):
                 slot = 1 - position if swap and position < 2 else position

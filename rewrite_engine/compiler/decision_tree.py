@@ -65,6 +65,8 @@ class DecisionTree:
                 run = [branches[0]]
             branches = branches[len(run) :]
             if len(run) == 1:
+                # What the first test looks up is looked up in any case, so the next chains may share it.
+                lines += self.places.assignments(first[0].source, defined) if first else []
                 lines += self._chain(run[0], set(defined))
             else:
                 lines += self._cases(run, first[0], defined, depth, 0 if branches else copying)

@@ -19,7 +19,10 @@ class Places:
         return f"«{name}»"
 
     def operand(self, position: int) -> str:
-        return self.at(f"{ROOT}.operands[{position}]", "v")
+        return self.at(f"{self.operands_of(ROOT)}[{position}]", "v")
+
+    def operands_of(self, op: str) -> str:
+        return self.at(f"{op}.operands", "operands")
 
     def render(self, source: str, defined: set[str]) -> str:
         """Python for `source`. A place that is not yet `defined` is assigned where it first appears."""
