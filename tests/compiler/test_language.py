@@ -184,4 +184,4 @@ def test_rules_share_their_tests():
     rules = "\n".join(f"f(g(x), {k}) => x" for k in range(50))
     loaded = LoadedProgram([Source("many.rules", rules)])
     source = matcher_source(by_root(loaded.rules)["f"], loaded.declarations)
-    assert source.count("len(op.operands) == 2") == source.count(" is G_") == 1
+    assert source.count(") == 2") == source.count(" is G_") == 1
