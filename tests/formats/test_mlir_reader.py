@@ -158,7 +158,7 @@ DOUBLING = "#a0 = [1]\n" + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in rang
         (USE.replace("i32", "f32") + DEFINE, "1:7", "is used as f32, but its type is i32"),
         (DEFINE + USE.replace("%x", "%x#1"), "2:7", "there is no `%x#1`"),
         (DEFINE + USE + USE.replace("%x", "%x, %x"), "3:1", "has 2 operands, but its type lists 1"),
-        (DEFINE.replace("%x", "%x:99999999999"), "1:18", "has 99999999999 results, but its type lists 1"),
+        (DEFINE.replace("%x", "%x:99999999999"), "1:18", "has 99,999,999,999 results, but its type lists 1"),
         ('%x = "a.b"() : () -> ()', "1:6", "has 1 result, but its type lists 0"),
         ('%x:0 = "a.b"() : () -> ()', "1:4", "at least one result"),
         ('"a.r"() ({\n"a.br"()[^gone] : () -> ()\n}) : () -> ()', "2:10", "no block `^gone`"),
