@@ -91,6 +91,10 @@ class FunctionCompiler:
             return part
         return source
 
+    def _each(self, nodes: Sequence[Expression]) -> list[str]:
+        # Not `map`: Python 3.12 has a fixed limit on recursion through C, which a deep term would pass.
+        return [self.emit(node) for node in nodes]
+
     def _maybe(self, node: Expression) -> str:
         """Source for something that may never be evaluated."""
         self._conditions += 1
@@ -158,7 +162,7 @@ class FunctionCompiler:
             return f"(kind_of({self.emit(value)}) is {self.module.op_name(name.value)})"
         if function in FUNCTIONS:
             return self._call(function, node.arguments)
-        arguments = list(map(self.emit, node.arguments))
+        arguments = self._each(node.arguments)
         if function in OPERATORS:
             return self._operator(node, arguments)
         if function == "list":
@@ -203,7 +207,7 @@ class FunctionCompiler:
         if name in ("all", "any") and isinstance(nodes[0], Comprehension):
             arguments = [self._generator(nodes[0])]
         elif name in _CONSTANT_TIME or function.takes != "data" or function.gives == "bool":
-            arguments = list(map(self.emit, nodes))
+            arguments = self._each(nodes)
         else:
             arguments = [self._charged(self.emit(node)) for node in nodes]
         if function.call is None:
@@ -216,7 +220,7 @@ class FunctionCompiler:
 
     def _build(self, node: Build, stated: str | None = None) -> str:
         signature = self.declarations.get(node.name)
-        operands, groups = list(map(self.emit, node.operands)), None
+        operands, groups = self._each(node.operands), None
         if node.grouped:
             assert signature is not None
             lists = [
