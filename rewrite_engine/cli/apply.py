@@ -19,17 +19,10 @@ _DIFF_COLOURS = {"-": "red", "+": "green", "@@": "cyan"}
 
 
 class _Request(NamedTuple):
+    run: options.RunOptions
     arguments: tuple[str, ...]
-    term: str | None
-    opt_tool: str | None
     output: str | None
     to: Format | None
-    only: tuple[str, ...]
-    skip: tuple[str, ...]
-    hints: tuple[str, ...]
-    no_dce: bool
-    no_cse: bool
-    max_rewrites: int | None
     stop_after: int | None
     trace: bool
     trace_json: bool
@@ -66,16 +59,19 @@ def command(**given: object) -> None:
       rewrite-engine apply my.rules -e 'neg(neg(x))'
       rewrite-engine apply graph.json --to mlir --no-dce --no-cse
     """
-    request = _Request(**given)  # type: ignore[arg-type]
-    inputs = shared.split_inputs(request.arguments, request.term)
+    run = options.RunOptions._make(map(given.pop, options.RunOptions._fields))
+    request = _Request(run, **given)  # type: ignore[arg-type]
+    inputs = shared.split_inputs(request.arguments, request.run.term)
     output, report = _destinations(request, inputs)
     start = perf_counter()
-    rules = shared.read_rules(inputs.rules, request.only, request.skip)
+    rules = shared.read_rules(inputs.rules, request.run.only, request.run.skip)
     if inputs.rules and not rules.names:
-        reason = "no rule is selected" if request.only or request.skip else "the files hold no rule"
+        reason = "no rule is selected" if request.run.only or request.run.skip else "the files hold no rule"
         terminal.say(f"warning: {reason}")
     loaded = perf_counter()
-    graph = inputs.read_graph(rules, request.opt_tool, request.trace or request.trace_json or request.diff)
+    graph = inputs.read_graph(
+        rules, request.run.opt_tool, request.trace or request.trace_json or request.diff
+    )
     seconds = {"load": loaded - start, "read": perf_counter() - loaded}
     listing = graph.listing() if request.diff else None
     result = _rewrite(request, rules, graph)
@@ -83,7 +79,7 @@ def command(**given: object) -> None:
     rewritten = perf_counter()
     with outputs.delivering() as deliver:
         if output is not None:
-            deliver(output, graph.pieces(request.to or format_of(output.name), request.opt_tool))
+            deliver(output, graph.pieces(request.to or format_of(output.name), request.run.opt_tool))
         seconds["load"] += result.loading_seconds
         seconds |= {"rewrite": result.seconds, "write": perf_counter() - rewritten}
         if report is not None:
@@ -119,10 +115,10 @@ def _rewrite(request: _Request, rules: Rules, graph: Graph) -> Result:
             rules,
             graph,
             in_place=True,
-            dce=not request.no_dce,
-            cse=not request.no_cse,
-            hints=request.hints,
-            max_rewrites=request.max_rewrites,
+            dce=not request.run.no_dce,
+            cse=not request.run.no_cse,
+            hints=request.run.hints,
+            max_rewrites=request.run.max_rewrites,
             stop_after=request.stop_after,
             on_step=on_step,
             on_progress=on_progress if bar.is_wanted else None,
@@ -166,5 +162,5 @@ def _summary(result: Result, seconds: float) -> str:
 def _advice(request: _Request, inputs: shared.Inputs, result: Result) -> list[str]:
     if result.rewrites or result.stopped_early or not result.rules:
         return []
-    options = terminal.option_words(only=request.only, skip=request.skip, hint=request.hints)
+    options = terminal.option_words(only=request.run.only, skip=request.run.skip, hint=request.run.hints)
     return [f"note: no rule applied; to see why: {terminal.command_line('explain', *inputs.words, *options)}"]
